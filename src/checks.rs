@@ -1,0 +1,148 @@
+//! The one table of checks, from which options, reports and docs are made.
+
+/// What becomes of an obligation whose check is off, or that a comment allows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WhenOff {
+    /// Analysis goes on as if it held.
+    Assumed,
+    /// Analysis goes on with the value that C gives.
+    Ignored,
+}
+
+/// Who answers for an obligation that does not hold on every input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Duty {
+    /// It may become part of an inferred precondition.
+    Caller,
+    /// It never does.
+    Author,
+}
+
+#[derive(Debug)]
+pub struct CheckInfo {
+    pub name: &'static str,
+    pub on_by_default: bool,
+    pub when_off: WhenOff,
+    pub duty: Duty,
+    /// What must hold, as a sentence.
+    pub help: &'static str,
+    pub misra: &'static [&'static str],
+    pub cert: &'static [&'static str],
+    pub cwe: &'static [u16],
+}
+
+macro_rules! checks {
+    ($($id:ident $name:literal $on:literal $off:ident $duty:ident $misra:tt $cert:tt $cwe:tt $help:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Check { $($id),* }
+
+        impl Check {
+            pub const ALL: &[Check] = &[$(Check::$id),*];
+
+            pub fn info(self) -> &'static CheckInfo {
+                match self {
+                    $(Check::$id => &CheckInfo {
+                        name: $name,
+                        on_by_default: $on,
+                        when_off: WhenOff::$off,
+                        duty: Duty::$duty,
+                        help: $help,
+                        misra: &$misra,
+                        cert: &$cert,
+                        cwe: &$cwe,
+                    }),*
+                }
+            }
+        }
+    };
+}
+
+checks! {
+    Bounds "bounds" true Assumed Caller ["1.3", "Dir 4.1", "18.1"] ["ARR30"] [119, 125, 787]
+        "An index, access or computed pointer stays in its array."
+    Null "null" true Assumed Caller ["1.3", "Dir 4.1"] ["EXP34"] [476]
+        "A dereferenced pointer is not null, and null does not flow into a non-null pointer."
+    UnsignedSub "unsigned-sub" true Ignored Caller ["Dir 4.1"] ["INT30"] [191]
+        "An unsigned subtraction does not go below zero."
+    Overflow "overflow" true Assumed Caller ["1.3", "Dir 4.1"] ["INT32"] [190, 191]
+        "Signed arithmetic fits its type."
+    DivZero "div-zero" true Assumed Caller ["1.3", "Dir 4.1"] ["INT33"] [369]
+        "An integer divisor is not zero."
+    Shift "shift" true Assumed Caller ["1.3", "Dir 4.1", "12.2"] ["INT34", "INT32"] [1335]
+        "A shift count is in range, and a signed left shift is of a non-negative value and fits."
+    FloatCast "float-cast" true Assumed Caller ["1.3", "Dir 4.1"] ["FLP34"] [681]
+        "A floating value converted to an integer fits."
+    Uninit "uninit" true Ignored Caller ["9.1", "17.4"] ["EXP33", "MSC37"] [457, 908]
+        "A value is written before it is read."
+    Lifetime "lifetime" true Assumed Caller ["1.3", "Dir 4.1", "18.6", "22.2"] ["MEM30", "MEM34", "DCL30"] [416, 590, 415, 562]
+        "Memory is not used after `free` or the end of its scope, and only a live heap block is freed."
+    PointerPair "pointer-pair" true Assumed Caller ["18.2", "18.3"] ["ARR36"] [469]
+        "Subtracted or ordered pointers point into one array."
+    ReadOnly "read-only" true Assumed Caller ["1.3", "Dir 4.1"] ["STR30", "EXP40"] [758]
+        "No string literal or `const` object is written."
+    Assertion "assertion" true Assumed Caller ["Dir 4.1"] [] [617]
+        "An assertion holds."
+    Precondition "precondition" true Assumed Caller ["Dir 4.11", "17.5", "19.1", "21.13", "21.17", "21.18"] ["ARR38", "STR31", "STR32", "STR37"] []
+        "A call meets its callee's declared or inferred precondition."
+    Postcondition "postcondition" true Assumed Author [] [] []
+        "`post` and `returns` hold at every return."
+    Frame "frame" true Ignored Author [] [] []
+        "Only what `writes` allows is written."
+    Invariant "invariant" true Assumed Author [] [] []
+        "`keep` holds on entry to its loop and after every iteration."
+    Variant "variant" true Ignored Author [] [] [835, 674]
+        "`decrease` goes down and is bounded."
+    Relation "relation" true Assumed Author [] [] []
+        "`relate` holds across every iteration."
+    Termination "termination" true Ignored Caller [] [] [835, 674]
+        "A loop or recursion with no `decrease` ends."
+    Unsupported "unsupported" true Ignored Author [] [] []
+        "The code uses only what surec models."
+    UnsignedWrap "unsigned-wrap" false Ignored Caller ["Dir 4.1"] ["INT30"] [190]
+        "Unsigned `+` and `*` do not wrap."
+    Conversion "conversion" false Ignored Caller [] ["INT31"] [197, 681]
+        "An implicit integer conversion keeps the value."
+}
+
+impl Check {
+    pub fn name(self) -> &'static str {
+        self.info().name
+    }
+
+    pub fn named(name: &str) -> Option<Check> {
+        Check::ALL.iter().copied().find(|check| check.name() == name)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CheckSet(u64);
+
+impl CheckSet {
+    pub const EMPTY: CheckSet = CheckSet(0);
+
+    pub fn contains(self, check: Check) -> bool {
+        self.0 >> check as u32 & 1 != 0
+    }
+
+    pub fn insert(&mut self, check: Check) {
+        self.0 |= 1 << check as u32;
+    }
+
+    pub fn remove(&mut self, check: Check) {
+        self.0 &= !(1 << check as u32);
+    }
+}
+
+impl Default for CheckSet {
+    fn default() -> CheckSet {
+        Check::ALL.iter().copied().filter(|check| check.info().on_by_default).collect()
+    }
+}
+
+impl FromIterator<Check> for CheckSet {
+    fn from_iter<I: IntoIterator<Item = Check>>(checks: I) -> CheckSet {
+        let mut set = CheckSet::EMPTY;
+        checks.into_iter().for_each(|check| set.insert(check));
+        set
+    }
+}

@@ -1,0 +1,183 @@
+//! A linked program: its functions, their contracts and obligations, and its static objects.
+
+use super::{Bits, Body, Expr, FunctionId, GlobalId, RegId, SiteId, Span, Target, Type, TypeId, Variant};
+use crate::checks::Check;
+use crate::source::{Files, Loc};
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub target: Target,
+    pub files: Files,
+    pub types: Vec<Type>,
+    pub functions: Vec<Function>,
+    pub globals: Vec<Global>,
+}
+
+impl Program {
+    pub fn function(&self, id: FunctionId) -> &Function {
+        &self.functions[id.index()]
+    }
+
+    pub fn global(&self, id: GlobalId) -> &Global {
+        &self.globals[id.index()]
+    }
+
+    pub fn ty(&self, id: TypeId) -> &Type {
+        &self.types[id.index()]
+    }
+
+    pub fn site(&self, site: SiteRef) -> &Site {
+        self.function(site.function).site(site.site)
+    }
+
+    pub fn function_ids(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        (0..self.functions.len() as u32).map(FunctionId)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Provenance {
+    /// From the user's files. One with a body is verified and listed.
+    User,
+    /// From a system header, with no contract of ours. A body is used but not reported on.
+    System,
+    /// From our library headers. A body is a trusted model, whose own checks are never reported.
+    Library,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    /// Of the name, in the definition if there is one.
+    pub loc: Loc,
+    pub provenance: Provenance,
+    pub is_static: bool,
+    pub address_taken: bool,
+    pub variadic: bool,
+    /// Parameter `n` arrives in register `n`.
+    pub parameters: Vec<Parameter>,
+    /// `None` for `void` and for a struct.
+    pub result: Option<TypeId>,
+    pub registers: Vec<Register>,
+    pub contract: Contract,
+    pub sites: Vec<Site>,
+    pub body: Option<Body>,
+    /// From `#pragma surec unroll`.
+    pub unroll: Option<u32>,
+}
+
+impl Function {
+    pub fn site(&self, id: SiteId) -> &Site {
+        &self.sites[id.index()]
+    }
+
+    pub fn register(&self, id: RegId) -> &Register {
+        &self.registers[id.index()]
+    }
+
+    pub fn is_main(&self) -> bool {
+        self.name == "main" && !self.is_static
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parameter {
+    Plain,
+    /// eCv's `out`: its target starts uninitialised.
+    Out,
+    /// A pointer to the callee's own copy of a struct; the register has the struct's name.
+    StructCopy,
+    /// A pointer to the uninitialised struct that the function returns.
+    StructResult,
+}
+
+#[derive(Clone, Debug)]
+pub struct Register {
+    /// Empty for a temporary.
+    pub name: String,
+    /// An integer, float or pointer type.
+    pub ty: TypeId,
+}
+
+/// Its expressions read parameters from their registers as they were on entry. They include their
+/// own definedness: a claim that indexes out of bounds or divides by zero is false.
+#[derive(Clone, Debug, Default)]
+pub struct Contract {
+    /// Whether any clause is written.
+    pub written: bool,
+    /// Whether a `pre` is written, so that none is inferred.
+    pub has_pre: bool,
+    /// One for each item of a list. Their sites are never obligations of this function.
+    pub pre: Vec<Claim>,
+    /// Known in the body, and not checked at calls.
+    pub assumed: Vec<Claim>,
+    pub post: Vec<Claim>,
+    /// Evaluated on entry. With no body, a written contract always has this.
+    pub writes: Option<Vec<Span>>,
+    pub variant: Option<Variant>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub site: SiteId,
+    pub condition: Expr,
+}
+
+/// One obligation. Several [`super::Op::Check`]s may share it; it holds if they all do.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub check: Check,
+    pub loc: Loc,
+    /// The source text of the operation or claim; for `unsupported`, what is not modelled.
+    pub text: String,
+    /// A claim in an annotation, which never becomes a precondition.
+    pub written: bool,
+    pub mode: SiteMode,
+    /// The reason given by an `allow` comment.
+    pub allowed: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteMode {
+    Checked,
+    /// Its check is off or allowed; analysis goes on as if it held.
+    Assumed,
+    /// Its check is off or allowed; analysis goes on whether it holds or not.
+    Ignored,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SiteRef {
+    pub function: FunctionId,
+    pub site: SiteId,
+}
+
+/// An object of static storage: a variable, a `static` local or a literal.
+#[derive(Clone, Debug)]
+pub struct Global {
+    /// The quoted text, for a string literal.
+    pub name: String,
+    pub loc: Loc,
+    pub ty: TypeId,
+    /// `None` for an `extern` array of unknown extent, which may share an object with another.
+    pub size: Option<u64>,
+    pub is_static: bool,
+    pub read_only: bool,
+    /// Whether its address is used for anything but an access to it.
+    pub address_escapes: bool,
+    /// Whether some function names it as the target of a store, copy or fill.
+    pub stored_to: bool,
+    /// Whether it is placed at an address or in a section.
+    pub placed: bool,
+    /// `None` where no analysed file defines it. Sorted, not overlapping; other bytes are zero.
+    pub initialiser: Option<Vec<InitialValue>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct InitialValue {
+    pub offset: u64,
+    pub ty: TypeId,
+    pub bits: Option<Bits>,
+    /// Reads no register and no memory.
+    pub value: Expr,
+}

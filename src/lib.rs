@@ -1,0 +1,8 @@
+//! A static verifier for C. `docs/architecture.md` is the map of these modules.
+
+pub mod checks;
+pub mod ir;
+pub mod settings;
+pub mod source;
+pub mod verdict;
+pub mod witness;

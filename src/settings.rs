@@ -1,0 +1,29 @@
+//! The options that change verdicts.
+
+use crate::checks::CheckSet;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Settings {
+    pub checks: CheckSet,
+    /// How deep loops and recursion are unrolled.
+    pub unroll: u32,
+    /// Bounds the sizes of input arrays in a search for counterexamples.
+    pub max_size: Option<u64>,
+    pub require_contracts: bool,
+    pub malloc_never_fails: bool,
+    /// Typedef names whose subtraction wraps on purpose.
+    pub wrapping_types: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            checks: CheckSet::default(),
+            unroll: 100,
+            max_size: None,
+            require_contracts: false,
+            malloc_never_fails: false,
+            wrapping_types: Vec::new(),
+        }
+    }
+}

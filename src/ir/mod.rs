@@ -5,8 +5,12 @@
 
 mod body;
 mod expr;
+mod liveness;
+pub mod print;
 mod program;
+pub mod structure;
 mod types;
+mod visit;
 
 pub use body::*;
 pub use expr::*;

@@ -1,6 +1,7 @@
 //! A static verifier for C. `docs/architecture.md` is the map of these modules.
 
 pub mod checks;
+pub mod frontend;
 pub mod ir;
 pub mod settings;
 pub mod source;

@@ -1,5 +1,9 @@
 //! The one table of checks, from which options, reports and docs are made.
 
+use crate::text::unknown_name;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::str::FromStr;
+
 /// What becomes of an obligation whose check is off, or that a comment allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WhenOff {
@@ -96,6 +100,8 @@ checks! {
         "`relate` holds across every iteration."
     Termination "termination" true Ignored Caller [] [] [835, 674]
         "A loop or recursion with no `decrease` ends."
+    ContractDrift "contract-drift" true Ignored Author [] [] []
+        "An external function's inferred precondition is no stronger than the baseline records."
     Unsupported "unsupported" true Ignored Author [] [] []
         "The code uses only what surec models."
     UnsignedWrap "unsigned-wrap" false Ignored Caller ["Dir 4.1"] ["INT30"] [190]
@@ -111,6 +117,26 @@ impl Check {
 
     pub fn named(name: &str) -> Option<Check> {
         Check::ALL.iter().copied().find(|check| check.name() == name)
+    }
+}
+
+impl Serialize for Check {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Check {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Check, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+impl FromStr for Check {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Check, String> {
+        Check::named(name).ok_or_else(|| unknown_name("check", name, Check::ALL.iter().map(|check| check.name())))
     }
 }
 

@@ -1,9 +1,11 @@
 //! A static verifier for C. `docs/architecture.md` is the map of these modules.
 
 pub mod checks;
+pub mod disk;
 pub mod frontend;
 pub mod ir;
 pub mod settings;
 pub mod source;
+pub mod text;
 pub mod verdict;
 pub mod witness;

@@ -3,6 +3,7 @@
 pub mod checks;
 pub mod disk;
 pub mod frontend;
+pub mod interp;
 pub mod ir;
 pub mod settings;
 pub mod source;

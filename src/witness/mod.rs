@@ -1,5 +1,9 @@
 //! Concrete inputs of a function: what a search proposes and the interpreter runs.
 
+mod describe;
+
+pub use describe::describe;
+
 use crate::ir::{Bits, BlockId, FunctionId, GlobalId, Int, TypeId};
 use std::collections::BTreeMap;
 

@@ -5,6 +5,7 @@ pub mod disk;
 pub mod frontend;
 pub mod interp;
 pub mod ir;
+pub mod logic;
 pub mod settings;
 pub mod source;
 pub mod text;

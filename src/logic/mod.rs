@@ -1,0 +1,29 @@
+//! Terms over the integers, and the means to decide them. Nothing here knows about C.
+
+mod arithmetic;
+mod bitwise;
+mod boolean;
+mod bounds;
+mod facts;
+mod interval;
+mod lemmas;
+mod linear;
+mod model;
+mod prover;
+mod quantifiers;
+mod query;
+mod rewrite;
+mod solver;
+mod term;
+#[cfg(test)]
+mod tests;
+mod z3_query;
+
+pub use facts::{Bound, Facts, Path, Switch};
+pub use interval::Interval;
+pub use linear::Linear;
+pub use model::Model;
+pub use prover::Prover;
+pub use query::{Answer, Effort};
+pub use rewrite::Memo;
+pub use term::{Node, Operator, Symbol, Term, Terms};

@@ -1,0 +1,94 @@
+//! The tiers of proof behind one interface, with one budget.
+
+use super::bounds::Search;
+use super::query::Query;
+use super::{Answer, Effort, Facts, Path, Term, Terms};
+
+const GLANCE_FUEL: u32 = 24;
+const SEARCH_FUEL: u32 = 120;
+/// What one step of the fast prover costs, in the solver's steps.
+const STEPS_PER_FUEL: u64 = 12;
+
+#[derive(Default)]
+pub struct Prover {
+    pub terms: Terms,
+    pub facts: Facts,
+    /// Work done so far. Budgets count steps and never time, so that every run gives the same answers.
+    pub steps: u64,
+    /// No solver is asked once `steps` has passed this.
+    pub budget: u64,
+}
+
+impl Prover {
+    fn search(&mut self, path: Path, goal: Term, fuel: u32) -> bool {
+        if goal == Term::TRUE || goal == Term::FALSE {
+            return goal == Term::TRUE;
+        }
+        let mut search = Search::new(&mut self.terms, &mut self.facts, path, fuel);
+        let proved = search.holds(goal, 0);
+        self.steps += u64::from(fuel - search.fuel) * STEPS_PER_FUEL;
+        proved
+    }
+
+    /// Whether the goal is plain from what is known. Cheap enough to simplify with.
+    pub fn evident(&mut self, path: Path, goal: Term) -> bool {
+        self.search(path, goal, GLANCE_FUEL)
+    }
+
+    /// Whether the fast prover shows the goal.
+    pub fn follows(&mut self, path: Path, goal: Term) -> bool {
+        self.search(path, goal, SEARCH_FUEL)
+    }
+
+    /// `formula`, or the truth value that it evidently has.
+    pub fn decided(&mut self, path: Path, formula: Term) -> Term {
+        let negation = self.terms.not(formula);
+        if self.evident(path, formula) {
+            Term::TRUE
+        } else if self.evident(path, negation) {
+            Term::FALSE
+        } else {
+            formula
+        }
+    }
+
+    pub fn exhausted(&self) -> bool {
+        self.steps > self.budget
+    }
+
+    /// Whether `formula` can hold at `path`.
+    pub fn satisfy(&mut self, path: Path, formula: Term, effort: Effort) -> Answer {
+        if formula == Term::FALSE {
+            return Answer::Impossible;
+        }
+        if self.exhausted() {
+            return Answer::Unknown;
+        }
+        let most = match effort {
+            Effort::Light => 150_000,
+            Effort::Full => 600_000,
+            Effort::Exact => 3_000_000,
+        };
+        let hypotheses = self.facts.hypotheses(&mut self.terms, path);
+        let (answer, steps) = Query::new(&mut self.terms, hypotheses, effort).ask(formula, most);
+        self.steps += steps;
+        answer
+    }
+
+    /// Whether the goal can fail at `path`, cheapest tier first.
+    pub fn refute(&mut self, path: Path, goal: Term, effort: Effort) -> Answer {
+        if self.follows(path, goal) {
+            return Answer::Impossible;
+        }
+        let failure = self.terms.not(goal);
+        self.satisfy(path, failure, effort)
+    }
+
+    pub fn proves(&mut self, path: Path, goal: Term, effort: Effort) -> bool {
+        matches!(self.refute(path, goal, effort), Answer::Impossible)
+    }
+
+    pub fn assume(&mut self, path: Path, formula: Term) -> Path {
+        self.facts.assume(&mut self.terms, path, formula)
+    }
+}

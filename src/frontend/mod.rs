@@ -1,15 +1,45 @@
-//! From C source to parsed units. [`syntax`] describes the result.
+//! From C source to parsed units. [`syntax`] describes the result, and `docs/frontend.md` what is accepted.
+//!
+//! Each file goes through these steps:
+//! 1. `compiler` preprocesses it with the `flags` that matter, and `scan` reads the output as tokens.
+//! 2. `probe` finds the target, and `align` each token's column in the user's file.
+//! 3. `split` cuts the tokens into top-level declarations, and picks those that are needed.
+//! 4. `rewrite` turns annotations and extensions into markers, and `parse` hands the result to lang-c.
 
+mod align;
+mod compiler;
+mod flags;
+mod headers;
+mod keywords;
+mod lexer;
+mod library;
+mod macros;
+mod parse;
+mod pragmas;
+mod probe;
+mod rewrite;
+mod scan;
+mod source_file;
 mod source_map;
+mod spelling;
+mod split;
 pub mod syntax;
 mod target;
+mod token;
+mod unit;
+mod words;
 
 use std::ffi::OsString;
-use std::io;
 use std::path::PathBuf;
+use std::thread;
 
+use rayon::prelude::*;
+
+pub use headers::{HEADERS, headers_folder};
+use probe::Probes;
 pub use syntax::{Allow, Item, Parsed, Unit};
 pub use target::{Layout, Rank, Target};
+use unit::LocalUnit;
 
 /// How one file is compiled.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -24,15 +54,41 @@ pub struct Command {
     pub flags: Vec<OsString>,
 }
 
-/// The headers that users include, as file name and text.
-pub const HEADERS: &[(&str, &str)] = &[];
-
-/// A folder that holds [`HEADERS`]. It is always on the include path.
-pub fn headers_folder() -> io::Result<PathBuf> {
-    Err(io::ErrorKind::Unsupported.into())
-}
+/// lang-c recurses once for each `else if` and each `case` in a row. Only the pages that it touches take memory.
+const PARSER_STACK_BYTES: usize = 512 << 20;
 
 /// Preprocesses and parses each file, on the current rayon pool.
-pub fn parse_all(_commands: &[Command]) -> Parsed {
-    Parsed::default()
+pub fn parse_all(commands: &[Command]) -> Parsed {
+    let headers = headers_folder().map_err(|error| format!("cannot write the annotation headers: {error}"));
+    let probes = Probes::default();
+    let read = |command| {
+        let unit = headers.clone().and_then(|headers| on_deep_stack(|| LocalUnit::read(command, &headers, &probes)));
+        unit.unwrap_or_else(|message| LocalUnit::failed(command, message))
+    };
+    let units: Vec<_> = commands.par_iter().with_max_len(1).map(read).collect();
+    let target = units.iter().find(|unit| unit.preprocessed).map(LocalUnit::target).unwrap_or_default();
+    let names = units.iter().flat_map(|unit| &unit.names).map(String::as_str);
+    let library = library::read(names, target, &headers.unwrap_or_default());
+
+    let mut parsed = Parsed::default();
+    parsed.units = units.into_iter().map(|unit| unit.join(&mut parsed)).collect();
+    parsed.library = library.join(&mut parsed);
+    sort_and_dedup(&mut parsed.errors);
+    sort_and_dedup(&mut parsed.warnings);
+    sort_and_dedup(&mut parsed.allows);
+    parsed
+}
+
+/// Runs `work` while this thread waits. A panic in it becomes an error.
+fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, String> {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn_scoped(scope, work);
+        let outcome = thread.map_err(|error| format!("cannot start the parser: {error}"))?.join();
+        outcome.map_err(|_| "internal error while parsing this file".to_owned())
+    })
+}
+
+fn sort_and_dedup<T: Ord>(list: &mut Vec<T>) {
+    list.sort();
+    list.dedup();
 }

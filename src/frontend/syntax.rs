@@ -253,15 +253,17 @@ fn wrapped<'a>(statement: &'a Node<Statement>, marker: &str) -> Option<(&'a [Exp
     Some((arguments, test.node.else_statement.as_deref()?))
 }
 
-/// The name of the first member or enumerator that carries the attributes of its type.
-pub(super) const ATTRIBUTE_CARRIER: &str = "_surec_attributes";
+/// The type of a first member that only carries the attributes of its record.
+pub(super) const RECORD_CARRIER: &str = "_surec_record";
+/// The name of a first enumerator that only carries the attributes of its enumeration.
+pub(super) const ENUM_CARRIER: &str = "_surec_enum";
 
 /// A struct or union definition's own attributes, wherever they were written, and its real members.
 pub fn record_parts(record: &StructType) -> Option<(Vec<&Attribute>, &[Node<StructDeclaration>])> {
     let members = record.declarations.as_deref()?;
     if let Some((Node { node: StructDeclaration::Field(field), .. }, rest)) = members.split_first()
         && let [Node { node: SpecifierQualifier::TypeSpecifier(carrier), .. }] = &field.node.specifiers[..]
-        && matches!(&carrier.node, lang_c::ast::TypeSpecifier::TypedefName(name) if name.node.name == ATTRIBUTE_CARRIER)
+        && matches!(&carrier.node, lang_c::ast::TypeSpecifier::TypedefName(name) if name.node.name == RECORD_CARRIER)
     {
         let declarators = field.node.declarators.iter().filter_map(|member| member.node.declarator.as_ref());
         return Some((declarators.flat_map(|declarator| attributes(&declarator.node.extensions)).collect(), rest));
@@ -272,7 +274,7 @@ pub fn record_parts(record: &StructType) -> Option<(Vec<&Attribute>, &[Node<Stru
 /// An enumeration's own attributes and its real enumerators, of which a mere mention has none.
 pub fn enum_parts(enumeration: &EnumType) -> (Vec<&Attribute>, &[Node<Enumerator>]) {
     match enumeration.enumerators.split_first() {
-        Some((first, rest)) if first.node.identifier.node.name == ATTRIBUTE_CARRIER => {
+        Some((first, rest)) if first.node.identifier.node.name == ENUM_CARRIER => {
             (attributes(&first.node.extensions).collect(), rest)
         }
         _ => (Vec::new(), &enumeration.enumerators),

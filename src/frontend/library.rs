@@ -1,0 +1,48 @@
+//! The contracts of the standard library, as a unit of their own.
+
+use std::path::Path;
+
+use bumpalo::Bump;
+
+use super::headers::library_files;
+use super::keywords::prefix_keywords;
+use super::scan::{File, Stream};
+use super::source_file::SourceFile;
+use super::unit::LocalUnit;
+use super::{Rank, Target};
+
+fn spelling(rank: Rank, signed: bool) -> String {
+    let name = match rank {
+        Rank::Char => "char",
+        Rank::Short => "short",
+        Rank::Int => "int",
+        Rank::Long => "long",
+        Rank::LongLong => "long long",
+        Rank::Int128 => "__int128",
+    };
+    format!("{} {name}", if signed { "signed" } else { "unsigned" })
+}
+
+/// Parses the declarations of `names`, and those that they need. `headers` is the folder that holds the files.
+pub fn read<'n>(names: impl IntoIterator<Item = &'n str>, target: Target, headers: &Path) -> LocalUnit {
+    let predeclared = format!(
+        "typedef {} size_t;\ntypedef {} ptrdiff_t;\ntypedef {} wchar_t;\n",
+        spelling(target.size_t, false),
+        spelling(target.ptrdiff_t, true),
+        spelling(target.wchar_t, target.wchar_signed),
+    );
+    let mut files = vec![("<built-in>".into(), predeclared.into_bytes())];
+    files.extend(library_files().map(|(path, bytes)| (headers.join(path), bytes.to_vec())));
+    let (paths, sources): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+    let arena = Bump::new();
+    let mut stream = Stream::default();
+    for ((index, path), bytes) in (0..).zip(paths).zip(&sources) {
+        stream.files.push(File::system(path));
+        stream.tokens.extend(SourceFile::read(index, bytes, &arena).tokens);
+    }
+    prefix_keywords(&mut stream.tokens, 0, &stream.macros);
+    let mut local = LocalUnit::default();
+    local.parse(stream, target, names.into_iter().map(|name| &*arena.alloc_str(name)), &arena);
+    local.set_sources(sources);
+    local
+}

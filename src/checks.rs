@@ -172,3 +172,28 @@ impl FromIterator<Check> for CheckSet {
         set
     }
 }
+
+/// What `--enable` and its like take: a check's name, or `misra` for the checks of MISRA's rules.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct CheckGroup(pub Vec<Check>);
+
+impl FromStr for CheckGroup {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<CheckGroup, String> {
+        let serves_a_rule = |check: &Check| check.info().misra.iter().any(|id| !id.starts_with("Dir"));
+        match name {
+            "misra" => Ok(CheckGroup(Check::ALL.iter().copied().filter(serves_a_rule).collect())),
+            _ => Ok(CheckGroup(vec![name.parse()?])),
+        }
+    }
+}
+
+impl TryFrom<String> for CheckGroup {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<CheckGroup, String> {
+        name.parse()
+    }
+}

@@ -47,3 +47,8 @@ pub fn shorten<'a>(base: &Path, path: &'a Path) -> &'a Path {
         Err(_) => path,
     }
 }
+
+/// The same for every path to one file.
+pub fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}

@@ -1,11 +1,15 @@
 //! A static verifier for C. `docs/architecture.md` is the map of these modules.
 
+pub mod cache;
 pub mod checks;
+pub mod cli;
 pub mod disk;
 pub mod frontend;
 pub mod interp;
 pub mod ir;
 pub mod logic;
+pub mod project;
+pub mod report;
 pub mod settings;
 pub mod source;
 pub mod text;

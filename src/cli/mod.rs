@@ -1,0 +1,79 @@
+//! The command line: options, the commands that they start, and exit statuses.
+
+mod analysis;
+mod commands;
+mod hook;
+mod init;
+mod jobs;
+mod options;
+mod output;
+mod rules;
+mod session;
+
+use clap::{CommandFactory, Parser};
+use options::{Cli, Command, HookCommand};
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+use std::sync::Mutex;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Clean = 0,
+    Findings = 1,
+    /// Bad usage, or input that could not be read.
+    Trouble = 2,
+}
+
+/// An error is a message for the user, and means [`Status::Trouble`].
+type Outcome = Result<Status, String>;
+
+static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
+
+/// To be called before the process opens any file.
+pub fn main() -> ExitCode {
+    let jobserver = jobs::Jobserver::inherit();
+    quieten_panics();
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(&jobserver))).unwrap_or_else(|_| {
+        Err(format!("internal error: {}", LAST_PANIC.lock().map(|text| text.clone()).unwrap_or_default()))
+    });
+    let status = outcome.unwrap_or_else(|message| {
+        output::note(&format!("surec: error: {message}"));
+        Status::Trouble
+    });
+    ExitCode::from(status as u8)
+}
+
+/// A panic is caught, and reported as an error in the function that caused it.
+fn quieten_panics() {
+    let standard = panic::take_hook();
+    let is_wanted = std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0");
+    panic::set_hook(Box::new(move |info| {
+        if let Ok(mut last) = LAST_PANIC.lock() {
+            *last = info.to_string().replace('\n', " ");
+        }
+        if is_wanted {
+            standard(info);
+        }
+    }));
+}
+
+fn run(jobserver: &jobs::Jobserver) -> Outcome {
+    match Cli::parse().command {
+        Command::Check(options) => commands::check(options, jobserver),
+        Command::Infer(options) => commands::infer(options, jobserver),
+        Command::Report { output, baseline, analysis } => commands::report(&output, &baseline, analysis, jobserver),
+        Command::Headers { write } => commands::headers(write.as_deref()),
+        Command::Init => init::init(),
+        Command::Hook(HookCommand::Install { arguments }) => hook::install(&arguments),
+        Command::Rules { name, markdown } => rules::rules(name, markdown),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "surec", &mut script);
+            output::print(&script).map(|()| Status::Clean)
+        }
+    }
+}
+
+fn working_directory() -> Result<std::path::PathBuf, String> {
+    std::env::current_dir().map_err(|error| format!("cannot find the working directory: {error}"))
+}

@@ -78,8 +78,8 @@ fn run(case: &Path) -> Result<(), Failed> {
         .args(flags)
         .current_dir(folder)
         .output()?;
-    let report: Report =
-        serde_json::from_slice(&output.stdout).map_err(|_| format!("no JSON: {}", String::from_utf8_lossy(&output.stderr)))?;
+    let report: Report = serde_json::from_slice(&output.stdout)
+        .map_err(|_| format!("no JSON: {}", String::from_utf8_lossy(&output.stderr)))?;
 
     let mut seen = Verdicts::new();
     for obligation in report.obligations.into_iter().filter(|obligation| !obligation.allowed) {

@@ -2,7 +2,7 @@
 
 use super::{Key, Store};
 use crate::disk::resolve;
-use crate::frontend::Command;
+use crate::frontend::{self, Command};
 use crate::project::flags;
 use crate::settings::Settings;
 use rayon::prelude::*;
@@ -37,6 +37,8 @@ pub struct RunCache<'a> {
 impl<'a> RunCache<'a> {
     /// To be made before any input is read.
     pub fn new(store: &'a Store, commands: &'a [Command], settings: &Settings, directory: &Path) -> RunCache<'a> {
+        // Our own headers are inputs too, and must not look as if they were saved during the run.
+        frontend::headers_folder().ok();
         let started = SystemTime::now();
         let compilers: BTreeSet<_> = commands
             .iter()

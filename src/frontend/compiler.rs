@@ -71,7 +71,7 @@ impl Compiler {
     /// Compiles `source` to assembly.
     pub fn assemble(&self, source: &str) -> Result<String, String> {
         let mut process = self.process();
-        process.args(&self.flags.without_forced_includes()).args(["-S", "-w", "-o", "-", "-xc", "-"]);
+        process.args(self.flags.without_forced_includes()).args(["-S", "-w", "-o", "-", "-xc", "-"]);
         process.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = process.spawn().map_err(|error| self.cannot_run(error))?;
         // If the compiler stops reading, its own message says why.

@@ -35,6 +35,7 @@ use std::thread;
 
 use rayon::prelude::*;
 
+pub use flags::Flags;
 pub use headers::{HEADERS, headers_folder};
 use probe::Probes;
 pub use syntax::{Allow, Item, Parsed, Unit};

@@ -2,7 +2,7 @@
 
 use super::flags;
 use crate::disk::{identity, resolve};
-use crate::frontend::Command;
+use crate::frontend::{Command, Flags};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -46,19 +46,11 @@ impl Entry {
             (None, Some(command)) => flags::split(command.as_bytes())?,
             (None, None) => return Err("its entry has neither `arguments` nor `command`".to_owned()),
         };
-        let mut words = flags::expand_response_files(flags::without_wrappers(words), &self.directory)?.into_iter();
-        let compiler = Vec::from_iter(words.next());
-
-        // Without its input and outputs, an entry equals another that compiles the file in the same way.
-        let source = resolve(&self.directory, &self.file);
-        let mut flags = Vec::new();
-        while let Some(word) = words.next() {
-            if ["-o", "-MF", "-MT", "-MQ"].iter().any(|flag| word == *flag) {
-                words.next();
-            } else if word != "--" && resolve(&self.directory, &word) != source {
-                flags.push(word);
-            }
-        }
+        let mut compiler = flags::without_wrappers(words);
+        // The program and any subcommand, as in `zig cc`.
+        let is_subcommand = |word: &&OsString| word.as_encoded_bytes().iter().all(u8::is_ascii_alphabetic);
+        let arguments = compiler.split_off(1 + compiler[1..].iter().take_while(is_subcommand).count());
+        let flags = Flags::select(&arguments, &self.directory)?.0;
         Ok(Command { file: self.file.clone(), directory: self.directory.clone(), compiler, flags })
     }
 }

@@ -9,8 +9,6 @@ const WRAPPERS: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
 /// Each takes a path, joined to it or as the next word.
 const PATH_FLAGS: [&str; 8] =
     ["-I", "-isystem", "-iquote", "-idirafter", "-isysroot", "--sysroot=", "-include", "-imacros"];
-/// Deeper nesting of `@file` is taken for a cycle.
-const DEEPEST_RESPONSE_FILE: usize = 16;
 
 /// Splits on blanks and quotes, with none of a shell's expansions.
 pub fn split(text: &[u8]) -> Result<Vec<OsString>, String> {
@@ -30,28 +28,6 @@ pub fn without_wrappers(mut words: Vec<OsString>) -> Vec<OsString> {
         words.insert(0, "cc".into());
     }
     words
-}
-
-/// Replaces each `@file` with the words that it holds.
-pub fn expand_response_files(words: Vec<OsString>, directory: &Path) -> Result<Vec<OsString>, String> {
-    expand(words, directory, 0)
-}
-
-fn expand(words: Vec<OsString>, directory: &Path, depth: usize) -> Result<Vec<OsString>, String> {
-    let mut expanded = Vec::new();
-    for word in words {
-        let Some(name) = word.as_bytes().strip_prefix(b"@") else {
-            expanded.push(word);
-            continue;
-        };
-        let file = resolve(directory, OsStr::from_bytes(name));
-        if depth == DEEPEST_RESPONSE_FILE {
-            return Err(format!("{} includes itself", file.display()));
-        }
-        let text = std::fs::read(&file).map_err(|error| format!("cannot read {}: {error}", file.display()))?;
-        expanded.extend(expand(split(&text)?, directory, depth + 1)?);
-    }
-    Ok(expanded)
 }
 
 /// Replaces each path that the flags name. `change` also gets the flag.

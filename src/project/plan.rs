@@ -3,7 +3,7 @@
 use super::database::{self, Database, Entry};
 use super::{Project, flags};
 use crate::disk::{identity, resolve, shorten};
-use crate::frontend::Command;
+use crate::frontend::{Command, Flags};
 use crate::source::InputError;
 use crate::text::counted;
 use std::collections::BTreeMap;
@@ -55,11 +55,10 @@ impl Project {
             (None, Some(words)) => compiler(words.as_bytes(), &self.root)?,
             (None, None) => compiler(std::env::var_os("CC").unwrap_or_default().as_bytes(), &self.working_directory)?,
         };
-        let configured =
-            flags::expand_response_files(self.config.flags.iter().map(OsString::from).collect(), &self.root)?;
-        let configured = flags::anchor(&configured, &self.root);
+        let configured: Vec<_> = self.config.flags.iter().map(OsString::from).collect();
+        let configured = flags::anchor(&Flags::select(&configured, &self.root)?.0, &self.root);
         let given = [&request.preprocessor_flags[..], &request.build_flags].concat();
-        let given = flags::expand_response_files(given, &self.working_directory)?;
+        let given = Flags::select(&given, &self.working_directory)?.0;
         let anchored = flags::anchor(&given, &self.working_directory);
 
         for (identity, file) in files {

@@ -5,6 +5,7 @@ use crate::disk::{resolve, shorten};
 use crate::ir::{self, Callee, FunctionId, Op, Program, Provenance, SiteRef};
 use crate::source::{InputError, Loc};
 use crate::verdict::{self, FunctionResult};
+use crate::witness;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::hash_map::Entry;
 use std::path::Path;
@@ -172,18 +173,8 @@ impl<'a> Names<'a> {
     fn counterexample(&self, run: &verdict::Counterexample) -> Counterexample {
         Counterexample {
             entry: self.program.function(run.entry).name.clone(),
-            inputs: {
-                #[allow(unused_imports)]
-                use crate::witness::*;
-                describe(self.program, run.entry, &run.inputs)
-            },
+            inputs: witness::describe(self.program, run.entry, &run.inputs),
             path: run.path.iter().map(|&step| self.operation(step)).collect(),
         }
     }
-}
-
-// A placeholder. The glob import above picks the real one as soon as it exists.
-#[allow(dead_code)]
-fn describe(_: &Program, _: FunctionId, _: &crate::witness::Inputs) -> Vec<(String, String)> {
-    unimplemented!("describing inputs")
 }

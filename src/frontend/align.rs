@@ -6,7 +6,7 @@
 use bumpalo::Bump;
 
 use super::lexer::Kind;
-use super::macros::{Expander, Macros};
+use super::macros::{Expander, Macros, is_range};
 use super::source_file::SourceFile;
 use super::token::{Place, Token};
 
@@ -17,6 +17,8 @@ struct Element<'a> {
     token: Option<Token<'a>>,
     /// How many preprocessed tokens it gives.
     count: usize,
+    /// The ranges among them, as they should have been expanded.
+    ranges: Vec<&'a str>,
 }
 
 impl Element<'_> {
@@ -59,11 +61,12 @@ fn written_line<'a>(source: &SourceFile<'a>, line: u32, mut expander: Expander<'
             Some((expansion, used)) => {
                 at += used;
                 let place = Place { end: tokens[at - 1].place.end, ..token.place };
-                Element { place, token: None, count: expansion.len() }
+                let ranges = expansion.iter().filter(|token| is_range(token)).map(|token| token.text).collect();
+                Element { place, token: None, count: expansion.len(), ranges }
             }
             None => {
                 at += 1;
-                Element { place: token.place, token: Some(token), count: 1 }
+                Element { place: token.place, token: Some(token), count: 1, ranges: Vec::new() }
             }
         });
         if source.starts_line.get(at).is_none_or(|&starts| starts) {
@@ -73,7 +76,7 @@ fn written_line<'a>(source: &SourceFile<'a>, line: u32, mut expander: Expander<'
 }
 
 /// Matches from both ends. What is left between, if the count was wrong, goes to the first element in doubt.
-fn lay_beside(mut output: &mut [Token], mut elements: &[Element]) {
+fn lay_beside<'a>(mut output: &mut [Token<'a>], mut elements: &[Element<'a>]) {
     let measured = elements.iter().map(|element| element.count).sum::<usize>() == output.len();
     let fits_in = |element: &Element, room| element.count <= room && (measured || element.token.is_some());
     while let [element, rest @ ..] = elements
@@ -82,6 +85,9 @@ fn lay_beside(mut output: &mut [Token], mut elements: &[Element]) {
     {
         let (head, tail) = output.split_at_mut(element.count);
         put(head, element.place);
+        for (token, text) in head.iter_mut().filter(|token| is_range(token)).zip(&element.ranges) {
+            token.text = text;
+        }
         (output, elements) = (tail, rest);
     }
     while let [rest @ .., element] = elements

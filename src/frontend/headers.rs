@@ -7,8 +7,11 @@ use std::{env, fs, io};
 use include_dir::{Dir, include_dir};
 
 /// The headers that users include, as file name and text.
-pub const HEADERS: &[(&str, &str)] =
-    &[("ecv.h", include_str!("../../c-headers/ecv.h")), ("surec.h", include_str!("../../c-headers/surec.h"))];
+pub const HEADERS: &[(&str, &str)] = &[
+    ("ecv.h", include_str!("../../c-headers/ecv.h")),
+    ("surec.h", include_str!("../../c-headers/surec.h")),
+    ("svcomp.h", include_str!("../../c-headers/svcomp.h")),
+];
 
 static ALL: Dir = include_dir!("$CARGO_MANIFEST_DIR/c-headers");
 

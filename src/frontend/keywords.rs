@@ -4,39 +4,42 @@ use bumpalo::Bump;
 
 use super::align::put;
 use super::lexer::Kind;
-use super::macros::Macros;
+use super::macros::{Macros, is_range};
 use super::token::{Place, Token, tokenize};
 
-/// The prefixed form of a keyword that is a macro in an ordinary build, and whether it takes an argument there.
-fn prefixed(short: &str) -> Option<(&'static str, bool)> {
-    Some(match short {
-        "array" => ("_ecv_array", false),
-        "null" => ("_ecv_null", false),
-        "out" => ("_ecv_out", false),
-        "spec" => ("_ecv_spec", false),
-        "pre" => ("_ecv_pre", true),
-        "post" => ("_ecv_post", true),
-        "returns" => ("_ecv_returns", true),
-        "writes" => ("_ecv_writes", true),
-        "keep" => ("_ecv_keep", true),
-        "decrease" => ("_ecv_decrease", true),
-        "relate" => ("_ecv_relate", true),
-        "assume" => ("_ecv_assume", true),
-        "assert" => ("_ecv_assert", true),
-        "ghost" => ("_ecv_ghost", true),
-        "invariant" => ("_ecv_invariant", true),
-        "not_null" => ("_ecv_not_null", true),
-        _ => return None,
-    })
+const PREFIX: &str = "_ecv_";
+
+/// The keywords that an ordinary build erases.
+const QUALIFIERS: [&str; 4] = ["_ecv_array", "_ecv_null", "_ecv_out", "_ecv_spec"];
+
+/// The keywords that an ordinary build erases only before a parenthesis.
+const WITH_ARGUMENT: [&str; 12] = [
+    "_ecv_pre",
+    "_ecv_post",
+    "_ecv_returns",
+    "_ecv_writes",
+    "_ecv_keep",
+    "_ecv_decrease",
+    "_ecv_relate",
+    "_ecv_assume",
+    "_ecv_assert",
+    "_ecv_ghost",
+    "_ecv_invariant",
+    "_ecv_not_null",
+];
+
+/// Records the macros of `ecv.h` as if it came before token `from`, in text that was preprocessed without it.
+pub fn define_keywords(macros: &mut Macros, from: usize) {
+    for keyword in QUALIFIERS.iter().chain(&WITH_ARGUMENT) {
+        macros.define(from, &keyword.as_bytes()[PREFIX.len()..], Some(keyword.as_bytes()));
+    }
 }
 
-/// Does what `ecv.h` would if it were included before token `from`, for text that was preprocessed without it.
-pub fn prefix_keywords(tokens: &mut [Token], from: usize, macros: &Macros) {
-    for (index, token) in tokens.iter_mut().enumerate().skip(from) {
+/// Expands the macros of [`define_keywords`], where they are still in force.
+pub fn prefix_keywords<'a>(tokens: &mut [Token<'a>], macros: &Macros<'a>) {
+    for (index, token) in tokens.iter_mut().enumerate().filter(|(_, token)| token.kind == Kind::Name) {
         let short = if token.text == "_surec_assert" { "assert" } else { token.text };
-        if let Some((keyword, _)) = prefixed(short)
-            && macros.last_change(short, index).is_none_or(|change| change <= from)
-        {
+        if let Some(keyword) = macros.text(short, index).filter(|text| text.strip_prefix(PREFIX) == Some(short)) {
             token.text = keyword;
         }
     }
@@ -47,13 +50,13 @@ pub fn prefix_keywords(tokens: &mut [Token], from: usize, macros: &Macros) {
 /// Under analysis the keywords are macros without arguments, because a compiler joins the lines of an argument.
 pub fn restore_names(tokens: &mut [Token]) {
     for index in 0..tokens.len() {
-        let text = tokens[index].text;
-        let Some(short) = text.strip_prefix("_ecv_").or((text == "_surec_assert").then_some("assert")) else {
-            continue;
+        let short = match tokens[index].text {
+            "_surec_assert" => "assert",
+            text if text.starts_with(PREFIX) && WITH_ARGUMENT.contains(&text) => &text[PREFIX.len()..],
+            _ => continue,
         };
         let next = tokens.get(index + 1);
-        let is_keyword = next.is_some_and(|next| next.text == "(" || (short == "ghost" && next.kind == Kind::Name));
-        if !is_keyword && prefixed(short).is_some_and(|(_, takes_argument)| takes_argument) {
+        if !next.is_some_and(|next| next.text == "(" || (short == "ghost" && next.kind == Kind::Name)) {
             tokens[index].text = short;
         }
     }
@@ -81,7 +84,7 @@ pub fn split_ranges<'a>(
     arena: &'a Bump,
 ) -> Option<(Vec<Token<'a>>, Vec<usize>)> {
     let dots_at = |index: usize| match tokens[index] {
-        Token { kind: Kind::Number, text, .. } => text.find("..").filter(|_| !text.contains("...")),
+        token if is_range(&token) => token.text.find(".."),
         Token { text: ".", .. } => tokens.get(index + 1).filter(|next| next.text.starts_with('.')).map(|_| 0),
         _ => None,
     };

@@ -5,7 +5,7 @@ use std::path::Path;
 use bumpalo::Bump;
 
 use super::headers::library_files;
-use super::keywords::prefix_keywords;
+use super::keywords::{define_keywords, prefix_keywords};
 use super::scan::{File, Stream};
 use super::source_file::SourceFile;
 use super::unit::LocalUnit;
@@ -40,9 +40,27 @@ pub fn read<'n>(names: impl IntoIterator<Item = &'n str>, target: Target, header
         stream.files.push(File::system(path));
         stream.tokens.extend(SourceFile::read(index, bytes, &arena).tokens);
     }
-    prefix_keywords(&mut stream.tokens, 0, &stream.macros);
+    define_keywords(&mut stream.macros, 0);
+    prefix_keywords(&mut stream.tokens, &stream.macros);
     let mut local = LocalUnit::default();
     local.parse(stream, target, names.into_iter().map(|name| &*arena.alloc_str(name)), &arena);
     local.set_sources(sources);
     local
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::frontend::Parsed;
+    use crate::frontend::token::tokenize;
+
+    #[test]
+    fn every_declaration_parses() {
+        let arena = Bump::new();
+        let names = library_files().flat_map(|(_, bytes)| tokenize(bytes, &arena)).map(|token| token.text);
+        let mut parsed = Parsed::default();
+        let library = read(names, Target::default(), Path::new("")).join(&mut parsed);
+        assert_eq!((parsed.errors, parsed.warnings), (vec![], vec![]));
+        assert!(library.items.len() > 100);
+    }
 }

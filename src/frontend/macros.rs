@@ -11,6 +11,11 @@ use rustc_hash::FxHashMap;
 use super::lexer::Kind;
 use super::token::{Timeline, Token, tokenize};
 
+/// Whether a number has swallowed eCv's `..` and what follows.
+pub fn is_range(token: &Token) -> bool {
+    token.kind == Kind::Number && token.text.contains("..") && !token.text.contains("...")
+}
+
 #[derive(Default)]
 pub struct Macros<'a> {
     /// `None` after an `#undef`.
@@ -60,11 +65,6 @@ impl<'a> Macros<'a> {
     /// The replacement text in force at a token.
     pub fn text(&self, name: &str, token: usize) -> Option<&'a str> {
         str::from_utf8(self.get(name, token)?.text).ok().map(str::trim)
-    }
-
-    /// The token before which `name` was last defined or undefined, as seen from `token`.
-    pub fn last_change(&self, name: &str, token: usize) -> Option<usize> {
-        self.history.get(name.as_bytes())?.entry(token).map(|(from, _)| *from)
     }
 
     /// Expands with the macros in force at a token.
@@ -216,6 +216,7 @@ impl<'a> Expander<'_, 'a> {
                     let present = !argument(parameters.len() - 1).is_empty();
                     if present { self.substitute(definition, &optional, arguments) } else { Vec::new() }
                 }
+                None if is_range(&token) => vec![self.substitute_in_range(token, definition, arguments)],
                 None => vec![token],
             };
             let joined = pasting && !left_is_empty;
@@ -224,6 +225,19 @@ impl<'a> Expander<'_, 'a> {
             if joined { self.paste(&mut output, &operand) } else { output.extend(operand) }
         }
         output
+    }
+
+    /// Replaces the parameter in `0..n`, which the compiler takes for part of a number.
+    fn substitute_in_range(
+        &mut self,
+        range: Token<'a>,
+        definition: &Definition<'a>,
+        arguments: &[Vec<Token<'a>>],
+    ) -> Token<'a> {
+        let Some((low, high)) = range.text.split_once("..") else { return range };
+        let high: Vec<_> = tokenize(high.as_bytes(), self.arena).collect();
+        let high: Vec<_> = self.substitute(definition, &high, arguments).iter().map(|token| token.text).collect();
+        Token { text: self.arena.alloc_str(&format!("{low}..{}", high.join(" "))), ..range }
     }
 
     fn paste(&self, output: &mut Vec<Token<'a>>, right: &[Token<'a>]) {

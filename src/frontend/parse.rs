@@ -85,7 +85,7 @@ fn describe(error: &driver::SyntaxError, token: usize, tokens: &[Token]) -> Synt
     let message = match found {
         ".." => "`..` is an operator only in a specification".into(),
         "\"" | "'" => format!("this {found} is never closed"),
-        _ if expects("sizeof") && !expects(";") => format!("expected an expression before `{found}`"),
+        _ if expects("~") && !expects(";") => format!("expected an expression before `{found}`"),
         _ => format!("syntax error at `{found}`"),
     };
     SyntaxError { token, message }

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
+use super::keywords::define_keywords;
 use super::macros::Macros;
 use super::pragmas::{Complaint, Pragmas};
 use super::token::{Place, Token, tokenize};
@@ -21,8 +22,6 @@ pub struct File {
     pub system: bool,
     /// The preprocessor opened it, which it need not have done for a name in a `#line`.
     pub opened: bool,
-    /// The token before which it was first entered.
-    pub entered_at: usize,
     /// It is `ecv.h` or, after [`Stream::spread_ecv_rule`], includes it.
     pub ecv: bool,
     includers: Vec<u32>,
@@ -45,7 +44,7 @@ pub struct Stream<'a> {
 struct Scanner<'a, 'd> {
     stream: Stream<'a>,
     arena: &'a Bump,
-    directory: &'d Path,
+    run: Run<'d>,
     ids: FxHashMap<&'a [u8], u32>,
     /// The files being read, outermost first.
     open: Vec<u32>,
@@ -56,19 +55,22 @@ struct Scanner<'a, 'd> {
     including: bool,
 }
 
-pub fn scan<'a>(output: &'a [u8], main: &Path, directory: &Path, pack: Option<u32>, arena: &'a Bump) -> Stream<'a> {
-    let main = File { path: tidy(&directory.join(main)), opened: true, ..File::default() };
-    let stream = Stream { files: vec![main], pragmas: Pragmas::new(pack), ..Stream::default() };
-    let mut scanner = Scanner {
-        stream,
-        arena,
-        directory,
-        ids: FxHashMap::default(),
-        open: vec![0],
-        file: 0,
-        line: 1,
-        including: false,
-    };
+/// What [`scan`] needs to know of the preprocessor's run.
+#[derive(Clone, Copy)]
+pub struct Run<'r> {
+    pub file: &'r Path,
+    pub directory: &'r Path,
+    /// From `-fpack-struct`.
+    pub pack: Option<u32>,
+    /// A header that was made to come out empty, and that stands for our `ecv.h`.
+    pub emptied_header: Option<&'r Path>,
+}
+
+pub fn scan<'a>(output: &'a [u8], run: Run, arena: &'a Bump) -> Stream<'a> {
+    let main = File { path: tidy(&run.directory.join(run.file)), opened: true, ..File::default() };
+    let stream = Stream { files: vec![main], pragmas: Pragmas::new(run.pack), ..Stream::default() };
+    let ids = FxHashMap::default();
+    let mut scanner = Scanner { stream, arena, run, ids, open: vec![0], file: 0, line: 1, including: false };
     let mut start = 0;
     for end in memchr::memchr_iter(b'\n', output).chain([output.len()]) {
         scanner.read_line(&output[start..end]);
@@ -144,7 +146,11 @@ impl<'a> Scanner<'a, '_> {
         let file = &mut self.stream.files[self.file as usize];
         if flags.contains(&b'1') {
             if !file.opened {
-                (file.opened, file.entered_at, file.system) = (!file.is_pseudo(), at, flags.contains(&b'3'));
+                (file.opened, file.system) = (!file.is_pseudo(), flags.contains(&b'3'));
+                if self.run.emptied_header == Some(&file.path) {
+                    file.ecv = true;
+                    define_keywords(&mut self.stream.macros, at);
+                }
             }
             file.includers.push(current);
             self.open.push(self.file);
@@ -167,7 +173,7 @@ impl<'a> Scanner<'a, '_> {
         let files = &mut self.stream.files;
         *self.ids.entry(name).or_insert_with(|| {
             let written = PathBuf::from(OsString::from_vec(unescape(name)));
-            let path = if name.starts_with(b"<") { written } else { tidy(&self.directory.join(written)) };
+            let path = if name.starts_with(b"<") { written } else { tidy(&self.run.directory.join(written)) };
             if path == files[0].path {
                 return 0;
             }

@@ -25,6 +25,18 @@ pub fn spell<'a>(kind: Kind, bytes: &'a [u8], arena: &'a Bump) -> &'a str {
     }
 }
 
+/// Respells a floating constant that has one of GNU's suffixes `q`, `w` and `d`. Any other literal is unchanged.
+pub fn standard_float<'a>(text: &'a str, arena: &'a Bump) -> &'a str {
+    let suffix = match text.as_bytes() {
+        [.., b'0'..=b'9' | b'.', b'q' | b'Q'] => "f128",
+        [.., b'0'..=b'9' | b'.', b'w' | b'W'] => "L",
+        [.., b'0'..=b'9' | b'.', b'd' | b'D'] => "",
+        _ => return text,
+    };
+    let marks: &[char] = if text.contains(['x', 'X']) { &['p', 'P'] } else { &['.', 'e', 'E'] };
+    if text.contains(marks) { arena.alloc_str(&[&text[..text.len() - 1], suffix].concat()) } else { text }
+}
+
 /// The character that `\u` or `\U` names at the start of `bytes`, and the length of the escape.
 fn universal_character(bytes: &[u8]) -> Option<(char, usize)> {
     let length = match bytes {

@@ -107,7 +107,7 @@ impl<'a> Splitter<'_, 'a> {
         let mut chunk = Chunk::default();
         let (mut at, mut in_initializer, mut old_style) = (start, false, false);
         // Whether the current declarator has shown its name, so that a parenthesis opens its parameters.
-        let mut named = false;
+        let (mut named, mut after_parameters) = (false, false);
         while at < end {
             let text = self.text(at);
             let mut next = self.brackets.after(at);
@@ -123,11 +123,15 @@ impl<'a> Splitter<'_, 'a> {
                     break;
                 }
                 (_, Some(Word::Tag)) => next = self.tagged_type(at, end, &mut chunk),
-                (",", _) if !old_style => (in_initializer, named) = (false, false),
+                (",", _) if !old_style => (in_initializer, named, after_parameters) = (false, false, false),
                 _ if in_initializer || old_style => {}
                 ("=", _) => in_initializer = true,
                 ("typedef", _) => chunk.typedef = true,
-                ("(", _) if named => old_style = self.is_name_list(at) && self.continues_old_style(next),
+                ("(", _) if named => {
+                    old_style = self.is_name_list(at) && self.continues_old_style(next);
+                    after_parameters = true;
+                }
+                (_, Some(Word::Type(_))) => after_parameters = false,
                 ("(", _) => next = at + 1,
                 ("_Atomic" | "_Static_assert" | "__at" | "_ecv_ghost", _)
                 | (_, Some(Word::TypeOf | Word::AlignAs | Word::Attribute | Word::Clause | Word::Asm))
@@ -135,7 +139,7 @@ impl<'a> Splitter<'_, 'a> {
                 {
                     next = self.brackets.after(next);
                 }
-                _ if self.is_declarator_name(at) => {
+                _ if !after_parameters && self.is_declarator_name(at) => {
                     // Of two names in a row, the first is a type that this scan does not know.
                     if named {
                         chunk.declarators.pop();

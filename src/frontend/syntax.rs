@@ -25,6 +25,10 @@
 //! | `_ecv_seq<T>` | `typeof` of [`Spec::SequenceType`] |
 //! | undeclared `bool`; `true`, `false`; `nullptr` | `_Bool`; `(_Bool)1`, `(_Bool)0`; `(void *)0` |
 //! | `__float128`, `__float80`; `__fp16`, `__bf16` | `_Float128`, `long double`; `_Float16` |
+//! | `_Float32`; `_Float64`, `_Float32x`; `_Float64x` | `float`; `double`; `long double` |
+//! | `(T){}` | `(T){0}` |
+//! | `typeof(T)` | `TypeOf::Type`, with an attribute `_surec_type` that means nothing |
+//! | `_Alignas` on a member | the attribute `aligned` |
 //! | `__thread` | `_Thread_local` |
 //! | `__alignof__(e)` | `_Alignof(typeof(e))` |
 //! | `typeof_unqual(x)` | `typeof(x)` and the attribute [`attribute::UNQUALIFIED`] |

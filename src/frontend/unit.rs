@@ -12,7 +12,7 @@ use super::parse::{Draft, parse};
 use super::pragmas::Complaint;
 use super::probe::Probes;
 use super::rewrite::Rewriter;
-use super::scan::{Stream, scan, tidy};
+use super::scan::{File, Run, Stream, scan, tidy};
 use super::source_file::SourceFile;
 use super::split::{Brackets, Chunk, mentions, needed, split};
 use super::syntax::{Allow, BrokenFunction, Item, Parsed, Unit};
@@ -58,18 +58,17 @@ impl LocalUnit {
         }
         let compiler = Compiler::new(command).map_err(whole_file)?;
         let arena = Bump::new();
-        let preprocess = |skip_ecv_header| {
-            let output = arena.alloc_slice_copy(&compiler.preprocess(&command.file, headers, skip_ecv_header)?);
-            Ok::<_, Vec<InputError>>(scan(output, &command.file, &command.directory, compiler.flags.pack(), &arena))
+        let preprocess = |emptied_header: Option<&Path>| {
+            let output = compiler.preprocess(&command.file, headers, emptied_header.is_some())?;
+            let run =
+                Run { file: &command.file, directory: &command.directory, pack: compiler.flags.pack(), emptied_header };
+            Ok::<_, Vec<InputError>>(scan(arena.alloc_slice_copy(&output), run, &arena))
         };
-        let mut stream = preprocess(false)?;
-        let mut keywords_from = None;
+        let mut stream = preprocess(None)?;
         // Escher's header has erased the annotations, so the file is read again without it.
-        if let Some(header) = stream.foreign_ecv_header.take() {
-            stream = preprocess(true)?;
-            if let Some(file) = stream.files.iter_mut().find(|file| file.path == header) {
-                (file.ecv, keywords_from) = (true, Some(file.entered_at));
-            }
+        let foreign_header = stream.foreign_ecv_header.take();
+        if foreign_header.is_some() {
+            stream = preprocess(foreign_header.as_deref())?;
         }
         let target = probes.target(&compiler, &stream.macros).map_err(whole_file)?;
         stream.spread_ecv_rule();
@@ -77,8 +76,8 @@ impl LocalUnit {
             stream.files.iter().map(|file| if file.system { Vec::new() } else { read_source(&file.path) }).collect();
         let mut local = LocalUnit { preprocessed: true, ..LocalUnit::default() };
         local.place_tokens(&mut stream, &sources, &arena);
-        if let Some(from) = keywords_from {
-            prefix_keywords(&mut stream.tokens, from, &stream.macros);
+        if foreign_header.is_some() {
+            prefix_keywords(&mut stream.tokens, &stream.macros);
         }
         local.parse(stream, target, [], &arena);
         local.set_sources(sources);
@@ -200,7 +199,7 @@ impl LocalUnit {
 }
 
 /// The file that a declaration belongs to: that of its end, since a header may hold only its first words.
-fn file_of<'s>(stream: &'s Stream, chunk: &Chunk) -> &'s super::scan::File {
+fn file_of<'s>(stream: &'s Stream, chunk: &Chunk) -> &'s File {
     &stream.files[stream.tokens[chunk.tokens.end - 1].place.file as usize]
 }
 

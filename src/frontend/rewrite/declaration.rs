@@ -114,7 +114,7 @@ impl<'a> Rewriter<'_, 'a> {
             let is_function = declarator.is_function == Some(true);
             let meaning = if is_function { Meaning::Function } else { Meaning::Value };
             self.scopes.declare(self.text(name), if is_typedef { Meaning::Type } else { meaning });
-            if is_function && self.scopes.at_file_scope() {
+            if is_function && self.scopes.at_file_scope() && self.prototype.is_none() {
                 self.keep_prototype(start, &[]);
             }
             self.declarator_tail(&mut declarator)?;
@@ -465,9 +465,23 @@ impl<'a> Rewriter<'_, 'a> {
                 _ if self.after_attribute_list(self.at).is_some() => self.capture(Self::attribute_lists)?,
                 _ if text == "@" => self.capture(Self::placement)?,
                 _ if vendor_attribute(text).is_some() => self.capture(Self::vendor_keyword)?,
+                _ if declarator.parameters.is_some()
+                    && self.is_identifier(self.at)
+                    && self.ahead(1) == "("
+                    && !self.starts_type(self.at) =>
+                {
+                    return self.fail(unknown_annotation(text));
+                }
                 _ => return Ok(()),
             };
             declarator.trailing.extend(pieces);
         }
+    }
+}
+
+fn unknown_annotation(name: &str) -> String {
+    match word(&format!("_ecv_{name}")) {
+        Some(Word::Clause) => format!("`{name}` needs `#include <ecv.h>`; with surec.h, write `_ecv_{name}`"),
+        _ => format!("unknown annotation or attribute `{name}`"),
     }
 }

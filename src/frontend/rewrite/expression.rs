@@ -3,6 +3,7 @@
 use super::scope::Meaning;
 use super::{Mode, Rewriter, Step, as_written};
 use crate::frontend::lexer::Kind;
+use crate::frontend::spelling::standard_float;
 use crate::frontend::words::{Word, word};
 
 impl<'a> Rewriter<'_, 'a> {
@@ -62,8 +63,8 @@ impl<'a> Rewriter<'_, 'a> {
                     self.copy();
                     after_operand && matches!(text, "++" | "--")
                 }
-                _ if token.kind != Kind::Name => {
-                    self.copy();
+                text if token.kind != Kind::Name => {
+                    self.replace(standard_float(text, self.arena));
                     true
                 }
                 // Two operands in a row: a `;` or an operator is missing, or an attribute follows.
@@ -107,6 +108,10 @@ impl<'a> Rewriter<'_, 'a> {
         self.nested(|this| {
             if (closer, this.peek()) == (")", "{") {
                 return this.block();
+            }
+            // lang-c takes an empty initialiser, but not in a compound literal.
+            if (this.text(this.at.saturating_sub(2)), closer, this.peek()) == (")", "}", "}") {
+                this.close("0");
             }
             loop {
                 // In GNU's old designator `member: value`, the name may be that of a typedef.
@@ -221,14 +226,17 @@ impl<'a> Rewriter<'_, 'a> {
     }
 
     fn align_of(&mut self) -> Step {
-        self.replace("_Alignof");
+        // The outer parentheses keep nesting from taking exponential time, as for `sizeof`.
+        self.replace("(_Alignof");
         if self.peek() == "(" && self.starts_type(self.at + 1) {
-            return self.group();
+            self.group()?;
+            self.close(")");
+            return Ok(());
         }
         self.open("(typeof(");
         if self.peek() == "(" { self.group() } else { self.member_name() }?;
         self.postfix_operators()?;
-        self.close("))");
+        self.close(")))");
         Ok(())
     }
 

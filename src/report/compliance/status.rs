@@ -44,7 +44,14 @@ pub struct Assessment<'a> {
 }
 
 pub fn assess<'a>(report: &'a Report, guidelines: &'a [Guideline], run: &Run) -> Vec<Assessment<'a>> {
-    let assessor = Assessor { run, doubt: doubt(report, run), unchecked: report.summary().unchecked_preconditions };
+    let is_required_call =
+        |each: &Obligation| each.verdict == Verdict::Required && each.operation.check == Check::Precondition;
+    let assessor = Assessor {
+        run,
+        doubt: doubt(report, run),
+        unchecked: report.summary().unchecked_preconditions,
+        has_required_call: report.obligations.iter().any(is_required_call),
+    };
     let assess = |guideline: &'a Guideline| {
         let candidates = if guideline.checks.is_empty() { &[] } else { &report.obligations[..] };
         let obligations: Vec<_> = candidates.iter().filter(|obligation| guideline.concerns(obligation)).collect();
@@ -59,12 +66,12 @@ fn doubt(report: &Report, run: &Run) -> Option<String> {
     let is_assumed = |check: Check| check.info().when_off == WhenOff::Assumed;
     let is_off =
         |check: &&Check| check.info().on_by_default && is_assumed(**check) && !run.settings.checks.contains(**check);
-    // Other proofs lean on contracts and invariants, and cannot see into what is not modelled.
+    // Other proofs lean on contracts and invariants, and cannot see into what is not modelled. An
+    // open call names one origin, but may break its callee's precondition in other ways too.
     let undermines = |obligation: &&Obligation| {
-        let cause = obligation.cause();
-        let is_contract = (cause.check == Check::Precondition && !cause.in_library && !cause.calls_library)
-            || (cause.check.info().duty == Duty::Author && is_assumed(cause.check));
-        let is_leant_on = is_contract || matches!(cause.check, Check::Unsupported | Check::Frame | Check::Assertion);
+        let check = obligation.operation.check;
+        let is_leant_on = (check.info().duty == Duty::Author && is_assumed(check))
+            || matches!(check, Check::Precondition | Check::Unsupported | Check::Frame | Check::Assertion);
         is_leant_on && obligation.verdict.is_open() && obligation.allowed.is_none()
     };
     if !report.errors.is_empty() {
@@ -80,7 +87,10 @@ fn doubt(report: &Report, run: &Run) -> Option<String> {
 struct Assessor<'a> {
     run: &'a Run<'a>,
     doubt: Option<String>,
+    /// How many inferred preconditions no analysed call checks.
     unchecked: usize,
+    /// Such a call may pass on a duty under any guideline, not only its origin's.
+    has_required_call: bool,
 }
 
 impl Assessor<'_> {
@@ -99,7 +109,8 @@ impl Assessor<'_> {
         let violated = count(&|each| each.verdict == Verdict::Violated && !is_deviation(each));
         let open = count(&|each| is_open(each) && !is_deviation(each));
         let deviations = count(&is_open);
-        let is_conditional = self.unchecked > 0 && count(&|each| each.verdict == Verdict::Required) > 0;
+        let is_conditional =
+            self.unchecked > 0 && (self.has_required_call || count(&|each| each.verdict == Verdict::Required) > 0);
 
         if guideline.category == Category::Disapplied {
             (Status::Disapplied, guideline.configured.and_then(|each| each.reason.clone()).unwrap_or_default())

@@ -8,6 +8,7 @@ pub mod frontend;
 pub mod interp;
 pub mod ir;
 pub mod logic;
+pub mod lower;
 pub mod project;
 pub mod report;
 pub mod settings;

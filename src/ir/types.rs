@@ -10,6 +10,9 @@ pub struct IntType {
 }
 
 impl IntType {
+    /// eCv's `integer`. It has no limits: nothing wraps to it, and its range must not be assumed.
+    pub const UNBOUNDED: IntType = IntType { bits: 255, signed: true };
+
     pub fn min(self) -> Int {
         if self.signed { -(Int::ONE << (self.bits - 1)) } else { Int::ZERO }
     }

@@ -1,0 +1,178 @@
+//! The lifetimes of variables, and the jumps that leave and enter their scopes.
+
+use lang_c::span::Span;
+use rustc_hash::FxHashMap;
+
+use super::context::{Lowerer, Outcome, Source, Value};
+use super::fold;
+use super::link::SymbolId;
+use super::switch::Cases;
+use super::types::Ty;
+use crate::checks::Check;
+use crate::frontend::syntax;
+use crate::ir::{BlockId, Exit, Expr, LocalId, Op, RegId, Unary};
+
+/// Something that entering or leaving a scope has to act on.
+#[derive(Clone)]
+pub enum Resident {
+    Local {
+        local: LocalId,
+        size: Expr,
+    },
+    /// A register whose declaration a jump can skip.
+    Register(RegId),
+    /// From the `cleanup` attribute: the function, and the address that it is passed.
+    Cleanup(SymbolId, Value, Span),
+    /// A loop whose clauses need its entry to have run.
+    AnnotatedLoop,
+}
+
+/// The latest resident in scope. Its index exceeds those of all the others in scope.
+pub type Depth = Option<usize>;
+
+#[derive(Clone, Copy)]
+pub struct Destination {
+    pub block: BlockId,
+    pub depth: Depth,
+}
+
+#[derive(Default)]
+pub struct Jumps {
+    residents: Vec<(Resident, Depth)>,
+    pub depth: Depth,
+    pub breaks: Vec<Destination>,
+    pub continues: Vec<Destination>,
+    pub switches: Vec<Cases>,
+    labels: FxHashMap<String, Destination>,
+    /// Each `goto` waits in an open block for its label.
+    gotos: Vec<(String, Destination, Span)>,
+}
+
+impl Jumps {
+    pub fn admit(&mut self, resident: Resident) {
+        self.residents.push((resident, self.depth));
+        self.depth = Some(self.residents.len() - 1);
+    }
+
+    /// The residents that a jump leaves, innermost first, and those that it enters, outermost first.
+    fn crossed(&self, mut from: Depth, mut to: Depth) -> (Vec<Resident>, Vec<Resident>) {
+        let (mut left, mut entered) = (Vec::new(), Vec::new());
+        while let Some(index) = from.max(to).filter(|_| from != to) {
+            let (side, crossed) = if from == Some(index) { (&mut from, &mut left) } else { (&mut to, &mut entered) };
+            crossed.push(self.residents[index].0.clone());
+            *side = self.residents[index].1;
+        }
+        entered.reverse();
+        (left, entered)
+    }
+
+    pub fn has_cleanup(&self) -> bool {
+        self.crossed(self.depth, None).0.iter().any(|resident| matches!(resident, Resident::Cleanup(..)))
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    /// A new block, in the current scope.
+    pub fn destination(&mut self) -> Destination {
+        Destination { block: self.code.new_block(), depth: self.code.jumps.depth }
+    }
+
+    /// Ends and begins what lies between two scopes.
+    pub fn cross(&mut self, from: Depth, to: Depth, span: Span) -> Outcome<()> {
+        let (left, entered) = self.code.jumps.crossed(from, to);
+        for resident in left {
+            match resident {
+                Resident::Local { local, .. } => self.code.emit(Op::End(local)),
+                Resident::Cleanup(function, address, span) => {
+                    let called = self.direct(function, None, span.into())?;
+                    self.call(called, vec![(address, span.into())], span.into())?;
+                }
+                Resident::Register(_) | Resident::AnnotatedLoop => {}
+            }
+        }
+        for resident in entered {
+            match resident {
+                Resident::Local { local, size } if fold::is_constant(&size) => {
+                    self.code.emit(Op::Begin { local, size })
+                }
+                Resident::Local { .. } => {
+                    return self.invalid(span, "this jumps into the scope of a variable-length array");
+                }
+                Resident::Register(register) => self.code.emit(Op::Unset(register)),
+                Resident::Cleanup(..) => {}
+                Resident::AnnotatedLoop => return self.unmodelled(span, "a jump into a loop that has clauses"),
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs `work` in a block's scope, and ends what it declared at the block's last token.
+    pub fn in_block<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        let outer = self.code.jumps.depth;
+        let result = self.scoped(work)?;
+        let inner = std::mem::replace(&mut self.code.jumps.depth, outer);
+        if inner != outer {
+            self.code.loc = self.unit().end_loc(span);
+            self.cross(inner, outer, span)?;
+        }
+        Ok(result)
+    }
+
+    pub fn jump(&mut self, to: Destination, span: Span) -> Outcome<()> {
+        self.at(span);
+        self.cross(self.code.jumps.depth, to.depth, span)?;
+        self.code.leave(Exit::Goto(to.block));
+        Ok(())
+    }
+
+    pub fn define_label(&mut self, name: &str, here: Destination, span: Span) -> Outcome<()> {
+        match self.code.jumps.labels.insert(name.to_owned(), here) {
+            Some(_) => self.invalid(span, format!("the label `{name}` is defined twice")),
+            None => Ok(()),
+        }
+    }
+
+    pub fn goto(&mut self, label: &str, span: Span) {
+        self.at(span);
+        let waiting = self.destination();
+        self.code.leave(Exit::Goto(waiting.block));
+        self.code.jumps.gotos.push((label.to_owned(), waiting, span));
+    }
+
+    pub fn resolve_gotos(&mut self) -> Outcome<()> {
+        for (label, from, span) in std::mem::take(&mut self.code.jumps.gotos) {
+            let Some(&to) = self.code.jumps.labels.get(&label) else {
+                return self.invalid(span, format!("there is no label `{label}`"));
+            };
+            (self.code.current, self.code.jumps.depth) = (from.block, from.depth);
+            self.jump(to, span)?;
+        }
+        Ok(())
+    }
+
+    /// A label's address is its number among those whose address is taken, from 1.
+    pub fn label_address(&mut self, label: &str, source: Source) -> Outcome<Value> {
+        let number = self.code.survey.label_values.iter().position(|known| known == label);
+        let address = match number {
+            Some(index) => fold::unary(Unary::FromAddress, Expr::int(index as u64 + 1)),
+            None if !self.keeps_names() => Expr::Result,
+            None => return self.invalid(source, format!("there is no label `{label}`")),
+        };
+        Ok(Value::new(address, self.address_type(Ty::void())))
+    }
+
+    pub fn computed_goto(&mut self, target: &'a syntax::Expr, source: Source) -> Outcome<()> {
+        let target = self.value(target)?;
+        let target = self.cast(target, &self.size_t().into(), source)?;
+        let number = self.latch(target).expr;
+        for (label, index) in self.code.survey.label_values.clone().into_iter().zip(1u64..) {
+            let (chosen, other) = self.fork(fold::equal(number.clone(), Expr::int(index)));
+            self.code.current = chosen;
+            self.goto(&label, source.whole);
+            self.code.current = other;
+        }
+        let site = self.site(Check::Bounds, source);
+        self.fail(site);
+        Ok(())
+    }
+}

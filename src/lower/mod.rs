@@ -1,0 +1,95 @@
+//! From parsed units to one linked [`Program`]. What each construct of C means is written here.
+//!
+//! The first pass reads every unit's file-scope declarations into symbols. The second resolves
+//! names across units and lowers the user's definitions, and whatever else they turn out to use.
+
+mod arithmetic;
+mod assembly;
+mod assign;
+mod atomics;
+mod builder;
+mod builtins;
+mod call;
+mod condition;
+mod context;
+mod convert;
+mod declaration;
+mod declarator;
+mod expression;
+mod facts;
+mod fold;
+mod function;
+mod global;
+mod initialiser;
+mod intern;
+mod intrinsics;
+mod jump;
+mod layout;
+mod link;
+mod literal;
+mod local;
+mod place;
+mod record;
+mod spec;
+mod statement;
+mod survey;
+mod switch;
+mod tidy;
+mod types;
+mod unread;
+
+use crate::frontend::Parsed;
+use crate::ir::{self, Program};
+use crate::settings::Settings;
+use crate::source::InputError;
+use context::Lowerer;
+
+#[derive(Debug)]
+pub struct Lowered {
+    pub program: Program,
+    /// Sorted, without repeats. The front end's own errors are not among them.
+    pub errors: Vec<InputError>,
+    /// Sorted, without repeats.
+    pub assumptions: Vec<String>,
+}
+
+/// Lowering recurses as deep as the source nests. Only the pages that it touches are ever mapped.
+const STACK_BYTES: usize = 512 << 20;
+
+pub fn lower(parsed: &Parsed, settings: &Settings) -> Lowered {
+    let work = || Lowerer::new(parsed, settings).run();
+    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(_) => work(),
+    })
+}
+
+impl Lowerer<'_> {
+    fn run(mut self) -> Lowered {
+        self.declare_units();
+        self.lower_definitions();
+        self.mark_calls_without_contract();
+        let first = self.parsed.units.first().unwrap_or(&self.parsed.library).target;
+        let mut program = Program {
+            target: ir::Target {
+                pointer_bits: (first.pointer.size * 8) as u8,
+                big_endian: first.big_endian,
+                char_signed: first.char_signed,
+            },
+            files: self.parsed.files.clone(),
+            types: self.types.types,
+            functions: self.functions,
+            globals: self.globals,
+        };
+        facts::note_uses(&mut program);
+        facts::find_candidates(&mut program, &self.converted_signatures);
+        facts::mark_recursion(&mut program, &self.policy);
+        let (mut errors, mut assumptions) = (self.errors, self.assumptions);
+        assumptions.extend(facts::assumptions(&program));
+        errors.sort();
+        errors.dedup();
+        assumptions.sort();
+        assumptions.dedup();
+        Lowered { program, errors, assumptions }
+    }
+}

@@ -1,0 +1,253 @@
+//! The clauses of functions and loops.
+
+use super::Setting;
+use super::frame::{Storage, whole_array};
+use crate::checks::Check;
+use crate::frontend::syntax::{self, Clause, ClauseKind};
+use crate::ir::{Claim, Contract, Exit, Expr, FunctionId, LoopClauses, Op, Provenance, RegId, Span, Unary, Variant};
+use crate::lower::builder::Builder;
+use crate::lower::context::{Fault, Lowerer, Outcome, Position};
+use crate::lower::fold;
+use crate::lower::function::blank_function;
+use crate::lower::link::{SymbolId, WrittenContract};
+use crate::lower::types::{Integer, Parameter, Signature};
+use crate::source::Loc;
+
+const POST: Setting = Setting { is_post: true, ..Setting::PLAIN };
+
+impl<'a> Lowerer<'a> {
+    /// All that the declarations of a function say, conjoined.
+    pub fn contract(&mut self, symbol: SymbolId, signature: &Signature, has_body: bool) -> Outcome<Contract> {
+        let mut contract = Contract::default();
+        for written in self.linker.contracts(symbol) {
+            contract.written = true;
+            self.isolated(written.position, written.loc, |this| {
+                this.scoped(|this| this.add_clauses(&written, signature, &mut contract))
+            })?;
+        }
+        let (position, loc) = (self.linker[symbol].position, self.linker[symbol].loc);
+        if has_body && self.is_reported() {
+            let precedes = |own: Loc| own.file != loc.file || own.line <= loc.line;
+            for assumed in self.linker.file_assumptions.clone() {
+                if assumed.position.unit == position.unit && precedes(self.loc(assumed.claim.span)) {
+                    contract.assumed.push(self.isolated(assumed.position, loc, |this| this.assumption(assumed.claim))?);
+                }
+            }
+        }
+        if position.ecv_pointers && contract.has_pre && self.is_reported() {
+            self.separate_restrict_pointers(signature, &mut contract);
+        }
+        let is_strict = self.policy.settings.require_contracts && self.is_reported();
+        if contract.writes.is_none() && ((contract.written && !has_body) || (is_strict && has_body)) {
+            let is_ghost = self.linker[symbol].ty.qualifiers.ghost;
+            contract.writes = Some(if is_ghost { Vec::new() } else { default_frame(signature, &contract) });
+        }
+        Ok(contract)
+    }
+
+    fn add_clauses(&mut self, written: &WrittenContract<'a>, own: &Signature, contract: &mut Contract) -> Outcome<()> {
+        let parameters = &written.signature.parameters;
+        let same_kind =
+            |(a, b): (&Parameter, &Parameter)| std::mem::discriminant(&a.ty.kind) == std::mem::discriminant(&b.ty.kind);
+        if parameters.len() > own.parameters.len() || !parameters.iter().zip(&own.parameters).all(same_kind) {
+            let message = format!("this contract's parameters are not those of {}", self.code.name);
+            return Err(Box::new(Fault { invalid: true, loc: written.loc, message }));
+        }
+        parameters.iter().enumerate().for_each(|(index, parameter)| self.bind_parameter(index, parameter));
+        for &Clause { kind, keyword, items } in &written.clauses {
+            match kind {
+                ClauseKind::Pre => {
+                    contract.has_pre = true;
+                    for item in items {
+                        contract.pre.push(self.claim(Check::Precondition, Setting::PLAIN, item)?);
+                    }
+                }
+                ClauseKind::Assume => {
+                    for item in items {
+                        contract.assumed.push(self.assumption(item)?);
+                    }
+                }
+                ClauseKind::Post | ClauseKind::Returns => {
+                    for item in items {
+                        let claim = if kind == ClauseKind::Post {
+                            self.claim(Check::Postcondition, POST, item)
+                        } else {
+                            self.returns(item)
+                        };
+                        contract.post.extend(self.unless_unmodelled(claim)?);
+                    }
+                }
+                ClauseKind::Writes => {
+                    let mut storage = Storage::default();
+                    self.storage(items, &mut storage)?;
+                    self.code.writes_volatile |= storage.volatile;
+                    contract.writes.get_or_insert_default().append(&mut storage.spans);
+                }
+                // A definition may repeat its prototype's variant.
+                ClauseKind::Decrease if contract.variant.is_some() => {}
+                ClauseKind::Decrease => {
+                    let variant = self.variant(Setting::PLAIN, items);
+                    contract.variant = self.unless_unmodelled(variant)?.flatten();
+                }
+                ClauseKind::Change => return self.unmodelled(keyword, "`change`"),
+                _ => return self.invalid(keyword, "this clause does not belong on a function"),
+            }
+        }
+        Ok(())
+    }
+
+    fn returns(&mut self, item: &'a syntax::Expr) -> Outcome<Claim> {
+        let source = item.span.into();
+        let (defined, equal) = self.specified(POST, |this| {
+            let (result, mut value) = (this.result(source)?, this.operand(item)?);
+            if result.ty().is_bool() {
+                value = this.read_operand(value).and_then(|value| this.cast(value, result.ty(), source))?.into();
+            }
+            this.operands_equal(result, value, source)
+        })?;
+        let site = self.written_site(Check::Postcondition, item);
+        let text = &mut self.code.sites[site.index()].text;
+        let is_simple = text.chars().all(|letter| letter.is_alphanumeric() || " _+-*/%.[](),".contains(letter));
+        *text = if is_simple { format!("result == {text}") } else { format!("result == ({text})") };
+        Ok(Claim { site, condition: fold::and(defined, equal) })
+    }
+
+    /// A component that is not defined is out of its bound.
+    fn variant(&mut self, setting: Setting, items: &'a [syntax::Expr]) -> Outcome<Option<Variant>> {
+        let (Some(first), mut components) = (items.first(), Vec::new()) else { return Ok(None) };
+        for item in items {
+            let (defined, value) = self.specified(setting, |this| this.integer_value(item))?;
+            let bound =
+                value.ty.integer().and_then(|Integer { enumeration, .. }| enumeration).map_or(0, |(low, _)| low);
+            components.push(fold::select(defined, fold::sub(value.expr, Expr::int(bound)), Expr::int(-1)));
+        }
+        let site = self.written_site(Check::Variant, first);
+        self.code.sites[site.index()].text =
+            items.iter().map(|item| self.unit().text(item.span)).collect::<Vec<_>>().join("; ");
+        Ok(Some(Variant { site, components }))
+    }
+
+    /// What a `restrict` parameter reaches is apart from what the other pointers do, unless neither is written.
+    fn separate_restrict_pointers(&mut self, signature: &Signature, contract: &mut Contract) {
+        let pointers: Vec<_> =
+            (0..).map(RegId).zip(&signature.parameters).filter(|(_, it)| it.ty.is_pointer()).collect();
+        for (index, &(a_register, a)) in pointers.iter().enumerate() {
+            for &(b_register, b) in &pointers[index + 1..] {
+                let is_read =
+                    |it: &Parameter| it.ty.pointee().is_some_and(|ty| ty.is_constant() || ty.signature().is_some());
+                if (a.ty.qualifiers.restrict || b.ty.qualifiers.restrict) && !(is_read(a) && is_read(b)) {
+                    let item = |it: &Parameter| {
+                        if it.ty.qualifiers.array { format!("{}.all", it.name) } else { format!("*{}", it.name) }
+                    };
+                    let site =
+                        self.site_at(Check::Precondition, self.code.loc, format!("disjoint({}, {})", item(a), item(b)));
+                    self.code.sites[site.index()].written = true;
+                    let [a, b] =
+                        [(a_register, a), (b_register, b)].map(|(register, it)| Box::new(reached(register, it, false)));
+                    contract.pre.push(Claim { site, condition: Expr::Disjoint(a, b) });
+                }
+            }
+        }
+    }
+
+    /// Emits what must happen just before the loop, and opens its frame if it has one.
+    pub fn loop_clauses(&mut self, written: &[Clause<'a>]) -> Outcome<LoopClauses> {
+        let mut clauses = LoopClauses::default();
+        if written.is_empty() {
+            return Ok(clauses);
+        }
+        let (old, mut storage) = (self.code.new_snapshot(), None);
+        let setting = Setting { old, ..Setting::PLAIN };
+        for &Clause { kind, keyword, items } in written {
+            match kind {
+                ClauseKind::Keep => {
+                    for item in items {
+                        let claim = self.claim(Check::Invariant, setting, item);
+                        clauses.keeps.extend(self.unless_unmodelled(claim)?);
+                    }
+                }
+                ClauseKind::Relate => {
+                    let previous = Some(*clauses.previous.get_or_insert_with(|| self.code.new_snapshot()));
+                    for item in items {
+                        let claim = self.claim(Check::Relation, Setting { previous, ..setting }, item);
+                        clauses.relations.extend(self.unless_unmodelled(claim)?);
+                    }
+                }
+                ClauseKind::Decrease if clauses.variant.is_some() => {
+                    return self.invalid(keyword, "a loop has one `decrease`; list its components with `;`");
+                }
+                ClauseKind::Decrease => {
+                    let variant = self.variant(setting, items);
+                    clauses.variant = self.unless_unmodelled(variant)?.flatten();
+                }
+                ClauseKind::Writes => self.storage(items, storage.get_or_insert_default())?,
+                ClauseKind::Change => self.note_unsupported(self.loc(keyword), "`change`".to_owned()),
+                _ => return self.invalid(keyword, "this clause does not belong on a loop"),
+            }
+        }
+        if clauses.expressions().any(|expr| fold::mentions(expr, |part| matches!(part, Expr::At(at, _) if *at == old)))
+        {
+            self.code.emit(Op::Snapshot(old));
+        }
+        storage.into_iter().for_each(|storage| self.open_loop_frame(storage));
+        Ok(clauses)
+    }
+
+    /// Each file-scope `assert` is checked as a function of its own.
+    pub fn lower_file_assertions(&mut self) {
+        let mut seen = rustc_hash::FxHashSet::default();
+        for assertion in std::mem::take(&mut self.linker.file_assertions) {
+            self.position = assertion.position;
+            let loc = self.loc(assertion.claim.span);
+            if seen.insert(loc)
+                && let Err(fault) = self.file_assertion(assertion.position, assertion.claim)
+            {
+                self.report(&fault);
+            }
+        }
+        self.code = Builder::default();
+    }
+
+    fn file_assertion(&mut self, position: Position, claim: &'a syntax::Expr) -> Outcome<()> {
+        let (name, loc) = ("(file scope)".to_owned(), self.loc(claim.span));
+        self.code = Builder::new(name.clone(), Provenance::User, loc);
+        let body = self.isolated(position, loc, |this| {
+            this.written_assertion(std::slice::from_ref(claim))?;
+            this.code.leave(Exit::Return(None));
+            this.finish_body()
+        })?;
+        self.functions.push(blank_function(name, loc, Provenance::User));
+        let contract = Contract { written: true, has_pre: true, ..Contract::default() };
+        self.finish_function(FunctionId(self.functions.len() as u32 - 1), contract, Some(body));
+        Ok(())
+    }
+}
+
+/// `*p`, or `p.all` for an array.
+fn reached(register: RegId, parameter: &Parameter, is_array: bool) -> Span {
+    let (pointer, target) = (Expr::Reg(register), parameter.ty.pointee().filter(|target| !target.is_void()));
+    match target.and_then(|target| target.size()) {
+        Some(size) if !is_array && !parameter.ty.qualifiers.array => Span { pointer, size: Expr::int(size) },
+        _ => whole_array(&pointer),
+    }
+}
+
+/// What each pointer to non-`const` reaches. One whose extent the contract speaks of is an array.
+fn default_frame(signature: &Signature, contract: &Contract) -> Vec<Span> {
+    let is_writable = |it: &Parameter| it.ty.pointee().is_some_and(|ty| !ty.is_constant() && ty.signature().is_none());
+    let writable = (0..).map(RegId).zip(&signature.parameters).filter(|(_, parameter)| is_writable(parameter));
+    let spans = writable.map(|(register, parameter)| {
+        let is_own = |pointer: &Expr| match fold::root(pointer) {
+            Expr::At(_, inner) => **inner == Expr::Reg(register),
+            other => *other == Expr::Reg(register),
+        };
+        let measures = |part: &Expr| match part {
+            Expr::Unary(Unary::BytesAfter, pointer) | Expr::InBounds { pointer, single: false, .. } => is_own(pointer),
+            _ => false,
+        };
+        let is_record = parameter.ty.pointee().is_some_and(|target| target.record().is_some());
+        let mut claims = contract.pre.iter().chain(&contract.post);
+        reached(register, parameter, !is_record && claims.any(|claim| fold::mentions(&claim.condition, measures)))
+    });
+    spans.collect()
+}

@@ -1,0 +1,284 @@
+//! The forms of expression that only specifications have.
+
+use lang_c::ast::{BinaryOperator as C, TypeName};
+use lang_c::span::Node;
+
+use super::Setting;
+use super::sequence::Sequence;
+use crate::frontend::Rank;
+use crate::frontend::syntax::{self, Binder, Fold as Over, Spec};
+use crate::ir::{Binary, Callee, Expr, FoldOp, Int, SnapshotId, Unary};
+use crate::lower::arithmetic::Modular;
+use crate::lower::call::Sourced;
+use crate::lower::context::{Binding, Lowerer, Outcome, Source, Value};
+use crate::lower::convert::zero;
+use crate::lower::expression::Operand;
+use crate::lower::fold;
+use crate::lower::place::{Memory, Place};
+use crate::lower::types::{Integer, Signature, Ty};
+
+pub fn number(expr: Expr) -> Value {
+    Value::new(expr, Integer::UNBOUNDED)
+}
+
+/// A larger power is not spelt out as a product.
+const LARGEST_EXPONENT: u32 = 64;
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn with_name<T>(
+        &mut self,
+        name: &str,
+        value: Value,
+        work: impl FnOnce(&mut Self) -> Outcome<T>,
+    ) -> Outcome<T> {
+        self.scoped(|this| {
+            this.bind(name, Binding::Value(value));
+            work(this)
+        })
+    }
+
+    pub(super) fn form(&mut self, form: Spec<'a>, expr: &'a syntax::Expr) -> Outcome<Operand> {
+        let source = Source::from(expr.span);
+        let condition = match form {
+            Spec::Result => return self.result(source),
+            Spec::Old(operand) | Spec::Prev(operand) => return self.earlier_operand(form, operand),
+            Spec::Let { name, value, body } => {
+                let value = self.value(value)?;
+                return self.with_name(name, value, |this| this.value(body)).map(Operand::from);
+            }
+            Spec::Implies(a, b) => return self.short_circuit(a, b, true, fold::implies).map(Operand::from),
+            Spec::MinOf(ty) => return Ok(number(Expr::Int(self.limits_of(ty)?.0)).into()),
+            Spec::MaxOf(ty) => return Ok(number(Expr::Int(self.limits_of(ty)?.1)).into()),
+            Spec::ZeroInit(name) => return self.zero_value(name).map(Operand::from),
+            Spec::IDiv(a, b) | Spec::IMod(a, b) => return self.floor_division(form, a, b).map(Operand::from),
+            Spec::Pow(base, exponent) => return self.power(base, exponent, source).map(Operand::from),
+            Spec::Over(op, collection) => return self.fold_over(op, collection, source).map(Operand::from),
+            Spec::In(element, collection) => {
+                let (element, sequence) = (self.value(element)?, self.sequence(collection)?);
+                self.contains(&sequence, element, source)?
+            }
+            Spec::Bind { binder: binder @ (Binder::Forall | Binder::Exists), name, domain, body } => {
+                let sequence = self.domain(domain)?;
+                let (defined, body) = self
+                    .with_name(name, sequence.element.clone(), |this| this.guarded(|this| this.spec_condition(body)))?;
+                self.require(sequence.fold(FoldOp::All, defined));
+                sequence.fold(if binder == Binder::Forall { FoldOp::All } else { FoldOp::Any }, body)
+            }
+            Spec::Disjoint(items) => self.disjoint(items)?,
+            Spec::IsNullTerminated(text) => self.is_null_terminated(text)?,
+            Spec::AllBytesAre { pointer, value, count } => {
+                let (count, value) = (self.integer_value(count)?.expr, self.integer_value(value)?);
+                let bytes = self.bytes(pointer, count)?;
+                bytes.fold(
+                    FoldOp::All,
+                    fold::equal(bytes.element.expr.clone(), self.cast(value, &bytes.element.ty, source)?.expr),
+                )
+            }
+            Spec::EqualBytes { left, right, count } => {
+                let count = self.integer_value(count)?.expr;
+                let (left, right) = (self.bytes(left, count.clone())?, self.bytes(right, count)?);
+                self.sequences_equal(&left, &right, source)?
+            }
+            Spec::Bind { binder: Binder::That | Binder::Any, .. } => {
+                return self.unmodelled(source, "`that` and `any`");
+            }
+            Spec::Holds { .. } => return self.unmodelled(source, "`holds`"),
+            Spec::Range(..) | Spec::Bind { .. } => return self.unmodelled(source, "a collection used as a value"),
+            Spec::Value | Spec::Some(_) | Spec::Volatile | Spec::SequenceType(_) => {
+                return self.invalid(source, format!("`{}` has no meaning here", self.text(source)));
+            }
+        };
+        Ok(self.truth_value(condition).into())
+    }
+
+    pub(super) fn result(&mut self, source: Source) -> Outcome<Operand> {
+        let ty = self.code.result.unqualified();
+        match self.code.result_pointer {
+            _ if !self.setting().is_post => self.invalid(source, "`result` has a meaning only in a postcondition"),
+            _ if ty.is_void() => self.invalid(source, "this function has no result"),
+            Some(pointer) => Ok(Memory::automatic(fold::at(SnapshotId::ENTRY, Expr::Reg(pointer)), ty, source).into()),
+            None => Ok(Value::new(Expr::Result, ty).into()),
+        }
+    }
+
+    /// Runs `work` in the state that `old` or `prev` names.
+    pub(super) fn earlier<T>(
+        &mut self,
+        form: Spec,
+        operand: &syntax::Expr,
+        work: impl FnOnce(&mut Self) -> Outcome<T>,
+    ) -> Outcome<(SnapshotId, T)> {
+        let setting = self.setting();
+        let Some(snapshot) = (if matches!(form, Spec::Old(_)) { Some(setting.old) } else { setting.previous }) else {
+            return self.invalid(operand.span, "`prev` has a meaning only in `relate`");
+        };
+        let (defined, result) = self.specified(Setting { within: Some(snapshot), ..setting }, work)?;
+        self.require(fold::at(snapshot, defined));
+        Ok((snapshot, result))
+    }
+
+    fn earlier_operand(&mut self, form: Spec, operand: &'a syntax::Expr) -> Outcome<Operand> {
+        let (snapshot, operand) = self.earlier(form, operand, |this| match this.operand(operand)? {
+            Operand::Place(Place::Memory(memory)) if !memory.ty.is_scalar() => Ok(Operand::from(*memory)),
+            other => this.read_operand(other).map(Operand::from),
+        })?;
+        Ok(match operand {
+            Operand::Place(Place::Memory(mut memory)) => {
+                (memory.base, memory.offset) = (fold::at(snapshot, memory.base), fold::at(snapshot, memory.offset));
+                memory.snapshot.get_or_insert(snapshot);
+                Operand::from(*memory)
+            }
+            Operand::Value(Value { expr, ty }) => Value::new(fold::at(snapshot, expr), ty).into(),
+            register => register,
+        })
+    }
+
+    pub(super) fn limits_of(&mut self, name: &'a Node<TypeName>) -> Outcome<(Int, Int)> {
+        let ty = self.type_name(name)?;
+        match ty.integer().filter(|integer| integer.range() != Integer::UNBOUNDED.range()) {
+            Some(Integer { enumeration: Some((low, high)), .. }) => Ok((low.into(), high.into())),
+            Some(integer) if !ty.qualifiers.constrained => Ok((integer.range().min(), integer.range().max())),
+            _ => self.unmodelled(name.span, format!("all the values of `{}`", self.unit().text(name.span))),
+        }
+    }
+
+    fn zero_value(&mut self, name: &'a Node<TypeName>) -> Outcome<Value> {
+        let ty = self.type_name(name)?.unqualified().qualified(|all| all.non_null = false);
+        if ty.is_scalar() {
+            return Ok(Value::new(zero(&ty), ty));
+        }
+        let constant = ty.clone().qualified(|all| all.constant = true);
+        Ok(Value::new(Expr::Global(self.add_global(format!("zero_init({ty})"), self.loc(name.span), &constant)), ty))
+    }
+
+    fn floor_division(&mut self, form: Spec, a: &'a syntax::Expr, b: &'a syntax::Expr) -> Outcome<Value> {
+        let (a, b) = (self.integer_value(a)?.expr, self.integer_value(b)?.expr);
+        self.require(fold::truth(b.clone()));
+        let remainder = fold::binary(Binary::Rem, a.clone(), b.clone());
+        let (below, above) =
+            (|x: &Expr| fold::less(x.clone(), Expr::int(0)), |x: &Expr| fold::less(Expr::int(0), x.clone()));
+        let rounded_up = fold::select(below(&b), above(&remainder), below(&remainder));
+        Ok(number(match form {
+            Spec::IDiv(..) => fold::sub(fold::div(a, b), rounded_up),
+            _ => fold::add(remainder, fold::select(rounded_up, b, Expr::int(0))),
+        }))
+    }
+
+    fn power(&mut self, base: &'a syntax::Expr, exponent: &'a syntax::Expr, source: Source) -> Outcome<Value> {
+        let (base, exponent) = (self.integer_value(base)?.expr, self.integer_value(exponent)?.expr);
+        self.require(fold::less_equal(Expr::int(0), exponent.clone()));
+        match (fold::constant(&base), fold::constant(&exponent).and_then(|count| u32::try_from(count).ok())) {
+            (Some(base), _) if base > 0 && base.count_ones() == 1 => {
+                let shift = fold::mul(exponent, Expr::int(base.trailing_zeros()));
+                Ok(number(fold::binary(Binary::Shl, Expr::int(1), shift)))
+            }
+            (_, Some(count @ 0..=LARGEST_EXPONENT)) => {
+                Ok(number((0..count).fold(Expr::int(1), |product, _| fold::mul(product, base.clone()))))
+            }
+            _ => self.unmodelled(source, "a power with a variable exponent"),
+        }
+    }
+
+    fn fold_over(&mut self, op: Over, collection: &'a syntax::Expr, source: Source) -> Outcome<Value> {
+        let sequence = self.sequence(collection)?;
+        let element = sequence.element.clone();
+        match op {
+            Over::Sum if element.ty.integer().is_some() => Ok(number(sequence.fold(FoldOp::Sum, element.expr))),
+            Over::All | Over::Any => {
+                let condition = self.condition(element, source)?;
+                Ok(self.truth_value(sequence.fold(if op == Over::All { FoldOp::All } else { FoldOp::Any }, condition)))
+            }
+            _ => self.unmodelled(source, "`over` with this operator"),
+        }
+    }
+
+    fn is_null_terminated(&mut self, text: &'a syntax::Expr) -> Outcome<Expr> {
+        let pointer = self.value(text)?;
+        let Some(unit) = pointer.ty.pointee().filter(|unit| unit.is_void() || unit.is_scalar()) else {
+            return self.invalid(text.span, format!("`isNullTerminated` needs a string, not `{}`", pointer.ty));
+        };
+        let not_null = fold::not(fold::is_null(pointer.expr.clone()));
+        if unit.size() == Some(1) {
+            let [length, room] =
+                [Unary::StringLength, Unary::BytesAfter].map(|op| Expr::unary(op, pointer.expr.clone()));
+            return Ok(fold::and(not_null, fold::less(length, room)));
+        }
+        let (_, ends) = self.guarded(|this| {
+            let array = this.extent(pointer.into(), text.span.into())?;
+            let units = this.elements(&array, Expr::int(0), array.limit.clone())?;
+            let is_zero = fold::not(this.condition(units.element.clone(), text.span.into())?);
+            Ok(units.fold(FoldOp::Any, is_zero))
+        })?;
+        Ok(fold::and(not_null, ends))
+    }
+
+    fn bytes(&mut self, pointer: &'a syntax::Expr, count: Expr) -> Outcome<Sequence> {
+        let byte = Ty::from(Integer::standard(self.target(), Rank::Char, false));
+        let (value, source) = (self.value(pointer)?, pointer.span.into());
+        let value = self.cast(value, &byte.pointer(self.target()), source)?;
+        let array = self.extent(value.into(), source)?;
+        self.require(fold::less_equal(count.clone(), array.limit.clone()));
+        self.elements(&array, Expr::int(0), count)
+    }
+
+    pub(super) fn values_equal(&mut self, a: Value, b: Value, source: Source) -> Outcome<Expr> {
+        self.operands_equal(a.into(), b.into(), source)
+    }
+
+    pub(super) fn operands_equal(&mut self, a: Operand, b: Operand, source: Source) -> Outcome<Expr> {
+        if a.ty().element().is_some() && b.ty().element().is_some() {
+            let (a, b) = (self.whole_array(a, source)?, self.whole_array(b, source)?);
+            return self.sequences_equal(&a, &b, source);
+        }
+        let Some(record) = a.ty().record().cloned() else {
+            let (a, b) = (self.read_operand(a)?, self.read_operand(b)?);
+            return Ok(self.operate(&C::Equals, a, b, source, Modular::No)?.expr);
+        };
+        if record.union || record.opaque || a.ty().size() != b.ty().size() {
+            return self.unmodelled(source, format!("a comparison of `{}` with `{}`", a.ty(), b.ty()));
+        }
+        let (a, b, mut equal) = (self.in_memory(a, source)?, self.in_memory(b, source)?, Vec::new());
+        for field in record.fields() {
+            let (a, b) = (self.field(a.clone(), field), self.field(b.clone(), field));
+            equal.push(self.operands_equal(a.into(), b.into(), source)?);
+        }
+        Ok(fold::all(equal))
+    }
+
+    /// `a == b`, where they are structs or sequences.
+    pub(super) fn aggregates_equal(&mut self, a: &'a syntax::Expr, b: &'a syntax::Expr) -> Outcome<Option<Expr>> {
+        let source = Source::from(a.span);
+        if self.is_sequence(a)? || self.is_sequence(b)? {
+            let (a, b) = (self.sequence(a)?, self.sequence(b)?);
+            return self.sequences_equal(&a, &b, source).map(Some);
+        }
+        let (a, b) = (self.operand(a)?, self.operand(b)?);
+        self.operands_equal(a, b, source).map(Some)
+    }
+
+    pub fn call_in_spec(
+        &mut self,
+        callee: Callee,
+        signature: &Signature,
+        given: Vec<Sourced>,
+        source: Source,
+    ) -> Outcome<Value> {
+        let (Callee::Direct(function), true) = (callee, signature.result.is_scalar()) else {
+            return self.unmodelled(source, "this kind of call in a specification");
+        };
+        let mut arguments = Vec::new();
+        for ((value, at), parameter) in given.into_iter().zip(&signature.parameters) {
+            arguments.push(match (value.ty.integer(), parameter.ty.integer()) {
+                (Some(from), Some(to)) if !parameter.ty.is_bool() => {
+                    if from.range().min() < to.range().min() || from.range().max() > to.range().max() {
+                        self.require(fold::fits(to.range(), value.expr.clone()));
+                    }
+                    value.expr
+                }
+                _ if value.ty.record().is_some() => value.expr,
+                _ => self.convert(value, &parameter.ty, at)?.expr,
+            });
+        }
+        Ok(Value::new(Expr::Call(function, arguments), signature.result.unqualified()))
+    }
+}

@@ -5,6 +5,7 @@ use crate::checks::Check;
 use crate::disk::resolve;
 use crate::frontend::{self, Command, Parsed};
 use crate::ir::{Program, Provenance};
+use crate::lower;
 use crate::report::assemble::{assemble, file_name, remark};
 use crate::report::{AllowComment, Place, Report};
 use crate::settings::Settings;
@@ -24,11 +25,7 @@ pub struct Loaded {
 
 pub fn load(commands: &[Command], settings: &Settings, directory: &Path) -> Loaded {
     let parsed = frontend::parse_all(commands);
-    let lowered = {
-        #[allow(unused_imports)]
-        use crate::*;
-        lower::lower(&parsed, settings)
-    };
+    let lowered = lower::lower(&parsed, settings);
     let report = Report {
         errors: parsed.errors.iter().chain(&lowered.errors).map(|error| remark(directory, error)).collect(),
         warnings: parsed.warnings.iter().map(|warning| remark(directory, warning)).collect(),
@@ -88,18 +85,7 @@ fn allow_comments(parsed: &Parsed, directory: &Path) -> Vec<AllowComment> {
     comments.collect()
 }
 
-// Placeholders. `use crate::*` above picks the real modules as soon as they exist.
-#[allow(dead_code)]
-mod lower {
-    pub struct Lowered {
-        pub program: crate::ir::Program,
-        pub errors: Vec<crate::source::InputError>,
-        pub assumptions: Vec<String>,
-    }
-    pub fn lower(_: &super::Parsed, _: &super::Settings) -> Lowered {
-        unimplemented!("lowering")
-    }
-}
+// A placeholder. `use crate::*` above picks the real module as soon as it exists.
 #[allow(dead_code)]
 mod verify {
     pub fn verify(

@@ -86,12 +86,12 @@ impl Operation {
             (Check::Precondition, Some(callee)) => {
                 format!("the call {} the precondition of `{callee}`", ["meets", "may break", "breaks"][mood])
             }
-            (Check::Uninit, _) if self.text == "}" => {
+            (Check::Uninit, _) if self.is_missing_return() => {
                 let verb = ["always returns", "may end without", "ends without"][mood];
                 format!("`{}` {verb} a value", self.function)
             }
-            (Check::Termination, _) if matches!(self.text.as_str(), "for" | "while" | "do") => {
-                phrases(self.check)[mood].replacen("{}", &format!("the `{}` loop", self.text), 1)
+            (Check::Termination, _) if self.text == "the loop" => {
+                phrases(self.check)[mood].replacen("{}", &self.text, 1)
             }
             (check, _) => phrases(check)[mood].replacen("{}", &quote(&self.text), 1),
         };

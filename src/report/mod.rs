@@ -140,6 +140,13 @@ pub struct Operation {
     pub in_library: bool,
 }
 
+impl Operation {
+    /// Whether it is the check, at a function's closing brace, that a value was returned.
+    fn is_missing_return(&self) -> bool {
+        self.check == Check::Uninit && self.text.starts_with("the result of ")
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Obligation {
     pub operation: Operation,

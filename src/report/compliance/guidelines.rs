@@ -90,8 +90,8 @@ impl Guideline<'_> {
         let condition = obligation.condition.as_deref().unwrap_or(&cause.text);
         let has_operator = |operators: &[char]| cause.text.replace("->", "").contains(operators);
         match self.id {
-            "9.1" => cause.text != "}",
-            "17.4" => cause.text == "}",
+            "9.1" => !cause.is_missing_return(),
+            "17.4" => cause.is_missing_return(),
             "17.5" => cause.check == Check::Bounds && library.is_none(),
             "18.2" => has_operator(&['-']) || !has_operator(&['<', '>']),
             "18.3" => has_operator(&['<', '>']) || !has_operator(&['-']),

@@ -1,0 +1,11 @@
+//! surec as people use it: from a shell, make, CMake, git and a browser.
+
+mod baseline;
+mod builds;
+mod cache;
+mod check;
+mod compliance;
+mod formats;
+mod hooks;
+mod package;
+mod support;

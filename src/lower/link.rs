@@ -269,7 +269,7 @@ impl<'a> Linker<'a> {
     pub fn provenance(&self, id: SymbolId) -> Provenance {
         let symbol = &self[id];
         let modelled = symbol.contracts.iter().any(|contract| contract.loc.file == symbol.loc.file);
-        if symbol.position.unit == self.library() || symbol.system && modelled {
+        if symbol.position.unit == self.library() || symbol.system && modelled && symbol.definition.is_some() {
             Provenance::Library
         } else if symbol.system && symbol.contracts.is_empty() {
             Provenance::System

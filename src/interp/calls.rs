@@ -133,9 +133,9 @@ impl<'a> Machine<'a> {
             return Err(Box::new(Outcome::OutOfSteps));
         }
         let (depth, point) = (self.callers.len(), self.frame.point());
+        self.frame.call = Some(call);
         let watch = self.watch_call(call, id, &arguments)?;
         self.guard_call(statement);
-        self.frame.call = Some(call);
         self.push(id, &arguments);
         self.frame.watch = watch;
         self.check_precondition(depth, call)?;

@@ -48,7 +48,14 @@ impl<'a> Machine<'a> {
                 let operand = self.eval(operand);
                 self.unary(*op, operand).into()
             }
-            Expr::Wrap(ty, operand) => wrapped(*ty, self.eval(operand)),
+            Expr::Wrap(ty, operand) => match &**operand {
+                // A product of two 128-bit values may overflow even `Int`.
+                Expr::Binary(Binary::Mul, a, b) => {
+                    let factors = self.eval(a).as_int().zip(self.eval(b).as_int());
+                    wrapped(*ty, factors.map(|(a, b)| Value::Int(a.wrapping_mul(b))).into())
+                }
+                _ => wrapped(*ty, self.eval(operand)),
+            },
             Expr::Fits(ty, operand) => self.eval(operand).as_int().map(|value| Value::truth(fits(*ty, value))).into(),
             Expr::Select(test, a, b) => match self.eval(test).as_bool() {
                 Some(holds) => self.eval(if holds { a } else { b }),

@@ -327,7 +327,12 @@ impl<'a> Machine<'a> {
 
     #[cold]
     pub fn unknown(&self, what: &str) -> Box<Outcome> {
-        let reason = format!("{what} in `{}` depends on a value that is not known", self.frame.function.name);
+        let Activation { function, block, statement, .. } = self.frame;
+        let block = function.body.as_ref().map(|body| &body.blocks[block.index()]);
+        let loc = block.map(|block| block.statements.get(statement).map_or(block.loc, |statement| statement.loc));
+        let line = loc.filter(|_| function.provenance == Provenance::User).map(|loc| format!(" on line {}", loc.line));
+        let (name, line) = (&function.name, line.unwrap_or_default());
+        let reason = format!("{what} in `{name}`{line} depends on a value that is not known");
         self.budget.spend(0).err().unwrap_or_else(|| Box::new(Outcome::Inconclusive(reason)))
     }
 }

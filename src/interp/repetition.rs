@@ -9,6 +9,7 @@ use super::memory::State;
 use super::value::{Pointer, Value};
 use super::{Flow, Outcome};
 use crate::ir::{Call, FunctionId, Loop, LoopId, SiteId};
+use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
 /// Shorter loops and recursions save nothing.
@@ -44,6 +45,8 @@ pub struct CallWatch {
 }
 
 struct SavedCall {
+    /// Of the activation that made it.
+    callers: usize,
     callee: FunctionId,
     arguments: Arguments,
     moment: Moment,
@@ -66,7 +69,8 @@ impl Machine<'_> {
             && self.memory.is_unchanged_from(&saved.moment.memory)
             && self.live_locals().eq(saved.locals.iter().copied())
         {
-            self.repeats(saved.moment.activity, found.termination, "the loop comes back to the same state")?;
+            let site = found.termination.map(|site| (self.callers.len(), site));
+            self.repeats(saved.moment.activity, site, "the loop comes back to the same state")?;
         }
         self.frame.loops[id.index()].watch.iterations += 1;
         if is_time_to_save(self.frame.loops[id.index()].watch.iterations) {
@@ -87,22 +91,34 @@ impl Machine<'_> {
             && (saved.callee, &saved.arguments[..]) == (callee, arguments)
             && self.memory.is_unchanged_from(&saved.moment.memory)
         {
-            self.repeats(saved.moment.activity, call.termination, "the call comes again with the same state")?;
+            let site = self.outermost_of_cycle(saved.callers);
+            self.repeats(saved.moment.activity, site, "the call comes again with the same state")?;
         }
         if is_time_to_save(depth + 1) {
-            saved = Some(Rc::new(SavedCall { callee, arguments: arguments.into(), moment: self.moment() }));
+            let callers = self.callers.len();
+            saved = Some(Rc::new(SavedCall { callers, callee, arguments: arguments.into(), moment: self.moment() }));
         }
         Ok(CallWatch { depth: depth + 1, saved })
     }
 
-    /// The state is the one saved when the environment had done `then`.
-    fn repeats(&mut self, then: Activity, site: Option<SiteId>, detail: &str) -> Flow {
+    /// The first use of any call that is made again below the activation at `depth`.
+    fn outermost_of_cycle(&self, depth: usize) -> Option<(usize, SiteId)> {
+        let site = |depth| {
+            let activation = self.activation(depth);
+            Some((activation.id, activation.call?.termination?))
+        };
+        let cycle: FxHashSet<_> = (depth + 1..=self.callers.len()).filter_map(site).collect();
+        (0..=self.callers.len()).find_map(|depth| Some((depth, site(depth).filter(|site| cycle.contains(site))?.1)))
+    }
+
+    /// The state is the one saved when the environment had done `then`. `site` has its activation's depth.
+    fn repeats(&mut self, then: Activity, site: Option<(usize, SiteId)>, detail: &str) -> Flow {
         let now = self.choices.activity;
         let is_settled = now.advances == then.advances;
         match site {
             // The environment is free to make the same choices for ever.
-            Some(site) if now.volatile_reads == then.volatile_reads => {
-                self.fail(self.callers.len(), site, Some(detail.to_owned()))?;
+            Some((depth, site)) if now.volatile_reads == then.volatile_reads => {
+                self.fail(depth, site, Some(detail.to_owned()))?;
             }
             // Waiting on a volatile is no fault, so the cycle must come again without its values.
             Some(_) => {

@@ -34,8 +34,7 @@ pub struct Called {
 const NON_LOCAL_JUMPS: &[&str] =
     &["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "__builtin_setjmp", "vfork", "getcontext"];
 /// What `assert` expands to, in code that was preprocessed without us.
-const ASSERTION_FAILURES: &[&str] =
-    &["__assert_fail", "__assert_func", "__assert_rtn", "__assert", "__builtin_unreachable"];
+const ASSERTION_FAILURES: &[&str] = &["__assert_fail", "__assert_func", "__assert_rtn", "__assert"];
 
 pub fn callee_name(call: &CallExpression) -> Option<&str> {
     if let Expression::Identifier(name) = &call.callee.node { Some(&name.node.name) } else { None }
@@ -66,7 +65,7 @@ impl<'a> Lowerer<'a> {
             if NON_LOCAL_JUMPS.contains(&name) {
                 return self.unmodelled(source, format!("`{name}`"));
             }
-            if ASSERTION_FAILURES.contains(&name) {
+            if name == "__builtin_unreachable" || (ASSERTION_FAILURES.contains(&name) && arguments.len() >= 3) {
                 let site = self.site(Check::Assertion, source);
                 self.fail(site);
                 return Ok(Value::void().into());
@@ -109,7 +108,7 @@ impl<'a> Lowerer<'a> {
         if let Some(value) = self.builtin(builtin, arguments, source)? {
             return Ok(Some(value));
         }
-        if self.linker.in_library(name).is_some() || self.lookup(name).is_some() || self.lookup(builtin).is_some() {
+        if self.linker.in_library(name).is_some() || self.callee_binding(name).is_some() {
             return Ok(None);
         }
         let arguments = self.arguments(arguments)?;
@@ -156,10 +155,18 @@ impl<'a> Lowerer<'a> {
         Ok(pinned)
     }
 
+    /// A `__builtin_X` that the library lacks is the `X` of a system header.
+    fn callee_binding(&self, name: &str) -> Option<&Binding> {
+        self.lookup(name).or_else(|| {
+            let plain = name.strip_prefix("__builtin_").filter(|_| self.linker.in_library(name).is_none())?;
+            self.lookup(plain).filter(|it| matches!(it, Binding::Symbol(symbol, _) if self.linker[*symbol].system))
+        })
+    }
+
     pub fn called(&mut self, callee: &'a syntax::Expr, source: Source) -> Outcome<Called> {
         if let Expression::Identifier(name) = &callee.node {
             let name = name.node.name.as_str();
-            match self.lookup(name).or_else(|| self.lookup(name.strip_prefix("__builtin_")?)) {
+            match self.callee_binding(name) {
                 Some(Binding::Symbol(symbol, ty)) if ty.signature().is_some() => {
                     let (symbol, result) = (*symbol, ty.signature().map(|signature| signature.result.clone()));
                     return self.direct(symbol, result, source);
@@ -283,7 +290,8 @@ impl<'a> Lowerer<'a> {
         if ty.record().is_some() {
             value = self.temporary_object(&ty, source)?.base;
             let argument = self.by_address(value.clone(), &ty);
-            arguments.insert(if signature.prototyped { signature.parameters.len() } else { arguments.len() }, argument);
+            let knows_parameters = signature.prototyped || matches!(callee, Callee::Direct(_));
+            arguments.insert(if knows_parameters { signature.parameters.len() } else { arguments.len() }, argument);
         }
         let site = self.site(check, source);
         self.emit_writing(

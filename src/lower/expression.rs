@@ -209,15 +209,20 @@ impl<'a> Lowerer<'a> {
             return memory;
         }
         let resolved = self.resolve(symbol);
+        let is_undefined = self.linker[symbol].weak && self.linker[resolved].definition.is_none();
+        let may_be_missing = is_undefined && self.code.evaluation == Evaluation::Run;
         if memory.ty.signature().is_some() {
             memory.base = Expr::Function(self.function_id(resolved));
-            // A weak function that nothing here defines may be missing.
-            let may_be_missing = self.linker[symbol].weak && self.linker[resolved].definition.is_none();
-            if may_be_missing && self.code.evaluation == Evaluation::Run && !self.in_spec() {
-                memory.base = fold::select(self.chosen(Integer::BOOL).expr, memory.base, Expr::Null);
-                memory.may_be_null = true;
+            if may_be_missing
+                && !self.in_spec()
+                && let Ok(present) = self.any_value(&Integer::BOOL.into(), span.into(), None)
+            {
+                (memory.base, memory.may_be_null) = (fold::select(present.expr, memory.base, Expr::Null), true);
             }
             return memory;
+        }
+        if may_be_missing {
+            self.assumptions.push(format!("the weak variable {} is defined somewhere", self.linker[symbol].name));
         }
         let id = self.global_id(resolved);
         let global = &self.globals[id.index()];

@@ -216,6 +216,12 @@ fn unary_on_float(op: Unary, value: f64) -> Option<Expr> {
     use ethnum::AsI256;
     let whole = |ty: IntType| value.is_finite().then(|| value.as_i256()).filter(|&whole| ty.wrap(whole) == whole);
     match op {
+        // A `long double` literal is held only to the precision of a `double`.
+        Unary::FloatToInt(FloatType::Extended, _) | Unary::FloatFits(FloatType::Extended, _)
+            if value.abs() >= 2f64.powi(53) =>
+        {
+            None
+        }
         Unary::FloatNegate(format) => Some(float(format, -value)),
         Unary::FloatConvert { to, .. } => Some(float(to, value)),
         Unary::FloatToInt(_, ty) => whole(ty).map(Expr::Int),
@@ -254,7 +260,7 @@ pub fn binary(op: Binary, a: Expr, b: Expr) -> Expr {
 }
 
 fn on_integers(op: Binary, a: Int, b: Int) -> Option<Int> {
-    let count = || (b >= 0 && b < 255).then(|| b.as_u32());
+    let count = || u32::try_from(b).ok().filter(|&count| count < 255);
     match op {
         Binary::Add => a.checked_add(b),
         Binary::Sub => a.checked_sub(b),

@@ -10,7 +10,7 @@ use super::context::{Binding, Fault, Lowerer, Outcome};
 use super::declarator::own_parameter_list;
 use super::link::{Definition, SymbolId};
 use super::place::{Memory, Use, Variable};
-use super::survey::survey;
+use super::survey::{mentioned_names, survey};
 use super::types::{Parameter, Signature};
 use super::{fold, tidy, unread};
 use crate::checks::Check;
@@ -63,7 +63,7 @@ impl<'a> Lowerer<'a> {
         match definition {
             Some(Definition::Function(_, item)) if !item.verify && !item.system => {
                 self.assumptions.push(format!("{} is not verified, as a pragma asks", symbol.name));
-                definition = None;
+                self.functions[id.index()].provenance = Provenance::System;
             }
             Some(Definition::Function(_, item)) => self.functions[id.index()].unroll = item.unroll,
             Some(Definition::Broken) => {}
@@ -173,7 +173,7 @@ impl<'a> Lowerer<'a> {
             this.block_items(items)?;
             let brace = this.unit().end_loc(block.span);
             this.code.loc = brace;
-            if this.code.jumps.has_cleanup() {
+            if this.code.jumps.has_cleanups {
                 this.cross(this.code.jumps.depth, None, block.span)?;
             }
             let result = this.missing_result(brace);
@@ -226,14 +226,26 @@ impl<'a> Lowerer<'a> {
         Ok(body)
     }
 
-    /// Stands for a body that could not be lowered. It may write whatever its file can name.
+    /// Stands for a body that could not be lowered. It may write or call any static that it names.
     fn unsupported_body(&mut self, symbol: SymbolId, signature: &Signature, fault: &Fault) -> Body {
         let count = signature.parameters.len() + usize::from(self.code.result_pointer.is_some());
         let is_pointer =
             |index: &usize| signature.parameters.get(*index).is_none_or(|it| it.ty.is_pointer() || !it.ty.is_scalar());
         let mut pointers: Vec<_> = (0..count).filter(is_pointer).map(|index| Expr::Reg(RegId(index as u32))).collect();
-        for variable in self.linker.writable_statics(self.linker[symbol].position.unit) {
-            pointers.push(Expr::Global(self.global_id(variable)));
+        let names = match self.linker[symbol].definition {
+            Some(Definition::Function(node, _)) => Some(mentioned_names(&node.node.statement)),
+            _ => None,
+        };
+        for other in self.linker.statics(self.linker[symbol].position.unit) {
+            let (name, ty) = (self.linker[other].name.as_str(), &self.linker[other].ty);
+            if other != symbol && names.as_ref().is_none_or(|names| names.contains(name)) {
+                let (is_function, other) = (ty.signature().is_some(), self.linker.resolve(other));
+                pointers.push(if is_function {
+                    Expr::Function(self.function_id(other))
+                } else {
+                    Expr::Global(self.global_id(other))
+                });
+            }
         }
         let result = signature.result.is_scalar().then(|| self.temporary(&signature.result));
         let what = if fault.invalid { "a function with an error in it" } else { &fault.message };

@@ -67,6 +67,7 @@ impl<'a> Lowerer<'a> {
                 outcome.unwrap_or_else(|fault| self.report(&fault));
             }
             Some(Definition::Tentative) if !symbol.uninitialised => {}
+            None if ty.has_flexible_member() => (global.size, global.initialiser) = (None, None),
             _ => global.initialiser = None,
         }
         id

@@ -40,6 +40,8 @@ pub struct Destination {
 pub struct Jumps {
     residents: Vec<(Resident, Depth)>,
     pub depth: Depth,
+    /// Whether any variable so far has a `cleanup`, which a `return` must then run.
+    pub has_cleanups: bool,
     pub breaks: Vec<Destination>,
     pub continues: Vec<Destination>,
     pub switches: Vec<Cases>,
@@ -50,6 +52,7 @@ pub struct Jumps {
 
 impl Jumps {
     pub fn admit(&mut self, resident: Resident) {
+        self.has_cleanups |= matches!(resident, Resident::Cleanup(..));
         self.residents.push((resident, self.depth));
         self.depth = Some(self.residents.len() - 1);
     }
@@ -64,10 +67,6 @@ impl Jumps {
         }
         entered.reverse();
         (left, entered)
-    }
-
-    pub fn has_cleanup(&self) -> bool {
-        self.crossed(self.depth, None).0.iter().any(|resident| matches!(resident, Resident::Cleanup(..)))
     }
 }
 

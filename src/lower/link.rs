@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::context::Position;
 use super::initialiser::Plan;
-use super::types::{Signature, Ty};
+use super::types::{Parameter, Signature, Ty};
 use crate::frontend::Item;
 use crate::frontend::syntax::{self, Clause};
 use crate::ir::{FunctionId, GlobalId, Provenance};
@@ -86,6 +86,18 @@ pub struct Linker<'a> {
 impl Symbol<'_> {
     pub fn is_function(&self) -> bool {
         self.ty.signature().is_some()
+    }
+
+    /// Firmware has its own `read` and `index`, which take other parameters than the library's.
+    fn could_be(&self, model: &Symbol) -> bool {
+        match (self.ty.signature(), model.ty.signature()) {
+            (Some(own), Some(other)) if own.prototyped && !self.system => {
+                let same_kind = |(a, b): (&Parameter, &Parameter)| a.ty.is_same_kind(&b.ty);
+                own.parameters.len() == other.parameters.len()
+                    && own.parameters.iter().zip(&other.parameters).all(same_kind)
+            }
+            (own, other) => own.is_some() == other.is_some(),
+        }
     }
 
     /// Of several definitions the strongest wins. 0 where the user gives none.
@@ -175,18 +187,17 @@ impl<'a> Linker<'a> {
         id
     }
 
-    /// The variables that only one unit can name and change.
-    pub fn writable_statics(&self, unit: usize) -> Vec<SymbolId> {
-        self.variables(unit, |it| it.internal && !it.system && !it.ty.is_constant())
+    /// The user's functions and variables that only one unit can name.
+    pub fn statics(&self, unit: usize) -> Vec<SymbolId> {
+        self.of_unit(unit, |it| it.internal && !it.system)
     }
 
     pub fn volatile_variables(&self, unit: usize) -> Vec<SymbolId> {
-        self.variables(unit, |it| it.ty.element().unwrap_or(&it.ty).is_shared())
+        self.of_unit(unit, |it| it.ty.element().unwrap_or(&it.ty).is_shared())
     }
 
-    fn variables(&self, unit: usize, test: impl Fn(&Symbol) -> bool) -> Vec<SymbolId> {
-        let is_wanted = |id: &SymbolId| !self[*id].is_function() && test(&self[*id]);
-        let mut all: Vec<_> = self.by_unit[unit].values().copied().filter(is_wanted).collect();
+    fn of_unit(&self, unit: usize, test: impl Fn(&Symbol) -> bool) -> Vec<SymbolId> {
+        let mut all: Vec<_> = self.by_unit[unit].values().copied().filter(|&id| test(&self[id])).collect();
         all.sort_by_key(|id| id.0);
         all
     }
@@ -234,7 +245,7 @@ impl<'a> Linker<'a> {
         if best == STRONG && symbol.strength() == STRONG {
             return id;
         }
-        let model = self.in_library(&symbol.name).filter(|&model| self[model].is_function() == symbol.is_function());
+        let model = self.in_library(&symbol.name).filter(|&model| symbol.could_be(&self[model]));
         first(&|other| best > 0 && other.strength() == best)
             .or_else(|| first(&|other| !other.contracts.is_empty()))
             .or(model)

@@ -212,7 +212,7 @@ impl Lowerer<'_> {
             true => Expr::unary(Unary::Tail, array.pointer()),
             false => Expr::binary(Binary::Narrow, array.pointer(), size),
         };
-        let base = if array.indirect || array.reach == Reach::Indexed {
+        let base = if array.indirect {
             self.share(Value::new(bounded, self.address_type(array.ty.element().unwrap_or(&array.ty).clone()))).expr
         } else {
             bounded
@@ -306,7 +306,7 @@ impl Lowerer<'_> {
     pub fn read(&mut self, memory: &Memory, access: Access) -> Outcome<Value> {
         let ty = self.loaded_type(&memory.ty, memory.bits);
         let expr = if !ty.is_scalar() {
-            if memory.ty.is_shared() && !self.in_spec() {
+            if memory.ty.has_shared_part() && !self.in_spec() {
                 return self.snapshot_of_shared(memory);
             }
             access.pointer
@@ -332,23 +332,31 @@ impl Lowerer<'_> {
         wanted.then(|| self.constant_contents(&memory.pointer(), &memory.ty))?
     }
 
-    /// Reading a whole `volatile` struct reads each of its scalars.
+    /// Reading a whole struct reads each of its `volatile` scalars afresh.
     fn snapshot_of_shared(&mut self, memory: &Memory) -> Outcome<Value> {
+        const MOST_PARTS: u64 = 4096;
         let ty = memory.ty.unqualified();
         let copy = self.temporary_object(&ty, memory.source)?;
-        let checked = Memory::named(memory.pointer(), memory.ty.clone(), memory.source);
-        let mut rest = vec![(Memory { extent: None, ..checked }, copy.clone())];
-        let mut budget = 4096;
+        let size = self.size_of(&ty, memory.source.whole)?;
+        self.code.emit(Op::Copy { to: copy.pointer(), from: memory.pointer(), size });
+        let checked = Memory { extent: None, ..Memory::named(memory.pointer(), memory.ty.clone(), memory.source) };
+        let (mut rest, mut parts) = (vec![(checked, copy.clone())], 0);
         while let Some((mut from, mut to)) = rest.pop() {
-            budget -= 1;
+            let length = if let Some(Length::Fixed(length)) = from.ty.length() { length } else { 0 };
+            if !from.ty.has_shared_part() {
+                continue;
+            }
+            parts += length + 1;
+            if parts > MOST_PARTS {
+                return self.unmodelled(memory.source, "a copy of so large a volatile struct");
+            }
             if let Some(record) = from.ty.record().cloned() {
+                from.ty.qualifiers.volatile = from.ty.is_shared();
                 for field in record.fields().iter().rev() {
-                    let part = self.field(from.clone(), field);
-                    let part = Memory { ty: part.ty.clone().qualified(|all| all.volatile = true), ..part };
-                    rest.push((part, self.field(to.clone(), field)));
+                    rest.push((self.field(from.clone(), field), self.field(to.clone(), field)));
                 }
-            } else if let (Some(element), Some(Length::Fixed(length))) = (from.ty.element(), from.ty.length()) {
-                for index in (0..length.min(4096)).rev() {
+            } else if let Some(element) = from.ty.element() {
+                for index in (0..length).rev() {
                     let mut part = |array: &Memory| -> Outcome<Memory> {
                         let index = Value::new(Expr::int(index), self.size_t());
                         let part = self.element(array.clone(), element.clone(), index, array.source)?;
@@ -356,14 +364,11 @@ impl Lowerer<'_> {
                     };
                     rest.push((part(&from)?, part(&to)?));
                 }
-            } else if from.ty.is_scalar() {
+            } else {
                 let access = self.access(&mut from, Use::Read)?;
                 let value = self.read(&from, access)?;
                 let access = self.access(&mut to, Use::Write)?;
                 self.code.emit(Op::Store(access, value.expr));
-            }
-            if budget == 0 {
-                return self.unmodelled(memory.source, "a copy of so large a volatile struct");
             }
         }
         Ok(Value::new(copy.base, ty))

@@ -3,6 +3,7 @@
 use lang_c::ast::{BlockItem, ForInitializer, IfStatement, Label, Statement};
 use lang_c::span::{Node, Span};
 
+use super::builder::Evaluation;
 use super::context::{Lowerer, Outcome, Value};
 use super::jump::Resident;
 use super::place::Memory;
@@ -151,7 +152,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn return_statement(&mut self, expr: Option<&'a syntax::Expr>, span: Span) -> Outcome<()> {
-        let (ty, cleans_up) = (self.code.result.clone(), self.code.jumps.has_cleanup());
+        let (ty, cleans_up) = (self.code.result.clone(), self.code.jumps.has_cleanups);
         let mut result = None;
         match expr {
             Some(expr) if ty.is_void() => self.discard(expr)?,
@@ -179,6 +180,9 @@ impl<'a> Lowerer<'a> {
 
     /// `({ ...; value; })`.
     pub fn statement_expression(&mut self, block: &'a Node<Statement>) -> Outcome<Value> {
+        if self.code.evaluation == Evaluation::Constant {
+            return Ok(Value::new(Expr::Result, self.unevaluated(|this| this.statement_expression(block))?.ty));
+        }
         let parts = if let Statement::Compound(items) = &block.node { items.split_last() } else { None };
         let Some((Node { node: BlockItem::Statement(last), .. }, front)) = parts else {
             return self.statement(block).map(|()| Value::void());

@@ -1,6 +1,8 @@
 //! What must be known about a function's variables before any of its code is lowered.
 
-use lang_c::ast::{CallExpression, Expression, InitDeclarator, Label, SizeOfVal, Statement, TypeOf, UnaryOperator};
+use lang_c::ast::{
+    CallExpression, Expression, Identifier, InitDeclarator, Label, SizeOfVal, Statement, TypeOf, UnaryOperator,
+};
 use lang_c::span::{Node, Span};
 use lang_c::visit::{self, Visit};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -59,6 +61,18 @@ pub fn survey(parameters: &[Parameter], body: &Node<Statement>) -> Survey {
         }
     }
     surveyor.survey
+}
+
+pub fn mentioned_names(body: &Node<Statement>) -> FxHashSet<&str> {
+    struct Names<'a>(FxHashSet<&'a str>);
+    impl<'a> Visit<'a> for Names<'a> {
+        fn visit_identifier(&mut self, identifier: &'a Identifier, _: &'a Span) {
+            self.0.insert(&identifier.name);
+        }
+    }
+    let mut names = Names(FxHashSet::default());
+    names.visit_statement(&body.node, &body.span);
+    names.0
 }
 
 impl<'a> Surveyor<'a> {

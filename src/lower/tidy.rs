@@ -55,7 +55,7 @@ pub fn simplify(mut blocks: Vec<Block>, keywords: &mut FxHashMap<BlockId, Keywor
 
     let mut next = 0;
     let numbers: Vec<_> =
-        counts.iter().map(|&count| (count > 0).then(|| BlockId(next)).inspect(|_| next += 1)).collect();
+        counts.iter().map(|&count| (count > 0).then_some(BlockId(next)).inspect(|_| next += 1)).collect();
     *keywords = std::mem::take(keywords)
         .into_iter()
         .filter_map(|(head, mut keyword)| {

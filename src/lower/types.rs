@@ -306,6 +306,11 @@ impl Ty {
         matches!(self.kind, Kind::Int(_) | Kind::Float(_) | Kind::Pointer(..))
     }
 
+    /// Whether both are integers, both pointers, and so on.
+    pub fn is_same_kind(&self, other: &Ty) -> bool {
+        std::mem::discriminant(&self.kind) == std::mem::discriminant(&other.kind)
+    }
+
     pub fn is_opaque(&self) -> bool {
         self.record().is_some_and(|record| record.opaque)
     }
@@ -313,6 +318,17 @@ impl Ty {
     /// Whether each read may give another value.
     pub fn is_shared(&self) -> bool {
         self.qualifiers.volatile || self.qualifiers.atomic
+    }
+
+    pub fn has_shared_part(&self) -> bool {
+        self.is_shared()
+            || self.element().is_some_and(Ty::has_shared_part)
+            || self.record().is_some_and(|record| record.fields().iter().any(|field| field.ty.has_shared_part()))
+    }
+
+    pub fn has_flexible_member(&self) -> bool {
+        let last = self.record().and_then(|record| record.fields().last());
+        last.is_some_and(|field| matches!(field.ty.length(), Some(Length::Unknown | Length::Fixed(0))))
     }
 
     /// Whether an object of this type is `const`. An array's qualifiers are its elements'.

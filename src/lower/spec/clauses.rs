@@ -34,7 +34,7 @@ impl<'a> Lowerer<'a> {
                 }
             }
         }
-        if position.ecv_pointers && contract.has_pre && self.is_reported() {
+        if (position.ecv_pointers || contract.has_pre) && self.is_reported() {
             self.separate_restrict_pointers(signature, &mut contract);
         }
         let is_strict = self.policy.settings.require_contracts && self.is_reported();
@@ -47,8 +47,7 @@ impl<'a> Lowerer<'a> {
 
     fn add_clauses(&mut self, written: &WrittenContract<'a>, own: &Signature, contract: &mut Contract) -> Outcome<()> {
         let parameters = &written.signature.parameters;
-        let same_kind =
-            |(a, b): (&Parameter, &Parameter)| std::mem::discriminant(&a.ty.kind) == std::mem::discriminant(&b.ty.kind);
+        let same_kind = |(a, b): (&Parameter, &Parameter)| a.ty.is_same_kind(&b.ty);
         if parameters.len() > own.parameters.len() || !parameters.iter().zip(&own.parameters).all(same_kind) {
             let message = format!("this contract's parameters are not those of {}", self.code.name);
             return Err(Box::new(Fault { invalid: true, loc: written.loc, message }));
@@ -136,14 +135,14 @@ impl<'a> Lowerer<'a> {
                 let is_read =
                     |it: &Parameter| it.ty.pointee().is_some_and(|ty| ty.is_constant() || ty.signature().is_some());
                 if (a.ty.qualifiers.restrict || b.ty.qualifiers.restrict) && !(is_read(a) && is_read(b)) {
-                    let item = |it: &Parameter| {
-                        if it.ty.qualifiers.array { format!("{}.all", it.name) } else { format!("*{}", it.name) }
-                    };
+                    let [(a, a_text), (b, b_text)] = [(a_register, a), (b_register, b)].map(|(register, it)| {
+                        let span = reached(register, it, contract);
+                        let is_single = fold::constant(&span.size).is_some();
+                        (Box::new(span), if is_single { format!("*{}", it.name) } else { format!("{}.all", it.name) })
+                    });
                     let site =
-                        self.site_at(Check::Precondition, self.code.loc, format!("disjoint({}, {})", item(a), item(b)));
+                        self.site_at(Check::Precondition, self.code.loc, format!("disjoint({a_text}, {b_text})"));
                     self.code.sites[site.index()].written = true;
-                    let [a, b] =
-                        [(a_register, a), (b_register, b)].map(|(register, it)| Box::new(reached(register, it, false)));
                     contract.pre.push(Claim { site, condition: Expr::Disjoint(a, b) });
                 }
             }
@@ -223,31 +222,30 @@ impl<'a> Lowerer<'a> {
     }
 }
 
-/// `*p`, or `p.all` for an array.
-fn reached(register: RegId, parameter: &Parameter, is_array: bool) -> Span {
-    let (pointer, target) = (Expr::Reg(register), parameter.ty.pointee().filter(|target| !target.is_void()));
-    match target.and_then(|target| target.size()) {
-        Some(size) if !is_array && !parameter.ty.qualifiers.array => Span { pointer, size: Expr::int(size) },
-        _ => whole_array(&pointer),
+/// `*p`, or `p.all` for an array. A pointer whose extent the contract speaks of is an array too.
+fn reached(register: RegId, parameter: &Parameter, contract: &Contract) -> Span {
+    let pointer = Expr::Reg(register);
+    let is_own = |other: &Expr| match fold::root(other) {
+        Expr::At(_, inner) => **inner == pointer,
+        other => *other == pointer,
+    };
+    let measures = |part: &Expr| match part {
+        Expr::Unary(Unary::BytesAfter, other) | Expr::InBounds { pointer: other, single: false, .. } => is_own(other),
+        _ => false,
+    };
+    let is_measured = || contract.pre.iter().chain(&contract.post).any(|it| fold::mentions(&it.condition, measures));
+    let target = parameter.ty.pointee().filter(|target| !target.is_void() && !target.has_flexible_member());
+    let single =
+        target.filter(|target| !parameter.ty.qualifiers.array && (target.record().is_some() || !is_measured()));
+    match single.and_then(|target| target.size()) {
+        Some(size) => Span { pointer, size: Expr::int(size) },
+        None => whole_array(&pointer),
     }
 }
 
-/// What each pointer to non-`const` reaches. One whose extent the contract speaks of is an array.
+/// What each pointer to non-`const` reaches.
 fn default_frame(signature: &Signature, contract: &Contract) -> Vec<Span> {
     let is_writable = |it: &Parameter| it.ty.pointee().is_some_and(|ty| !ty.is_constant() && ty.signature().is_none());
     let writable = (0..).map(RegId).zip(&signature.parameters).filter(|(_, parameter)| is_writable(parameter));
-    let spans = writable.map(|(register, parameter)| {
-        let is_own = |pointer: &Expr| match fold::root(pointer) {
-            Expr::At(_, inner) => **inner == Expr::Reg(register),
-            other => *other == Expr::Reg(register),
-        };
-        let measures = |part: &Expr| match part {
-            Expr::Unary(Unary::BytesAfter, pointer) | Expr::InBounds { pointer, single: false, .. } => is_own(pointer),
-            _ => false,
-        };
-        let is_record = parameter.ty.pointee().is_some_and(|target| target.record().is_some());
-        let mut claims = contract.pre.iter().chain(&contract.post);
-        reached(register, parameter, !is_record && claims.any(|claim| fold::mentions(&claim.condition, measures)))
-    });
-    spans.collect()
+    writable.map(|(register, parameter)| reached(register, parameter, contract)).collect()
 }

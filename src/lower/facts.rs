@@ -245,7 +245,12 @@ pub fn assumptions(program: &Program) -> Vec<String> {
             }
         }
         let called = calls(function).flat_map(callees).map(|&callee| program.function(callee));
-        for callee in called.filter(|it| it.body.is_none() && it.provenance != Provenance::Library) {
+        for callee in called.filter(|it| it.body.is_none()) {
+            if callee.provenance == Provenance::Library {
+                let unchecked = || format!("{} is passed the variadic arguments that it expects", callee.name);
+                assumptions.extend(callee.variadic.then(unchecked));
+                continue;
+            }
             let lacks = if callee.contract.written {
                 "no body, and is taken to meet its contract"
             } else {

@@ -107,7 +107,8 @@ impl Generator {
             11 => self.unary(a),
             12 => self.floating(a, b),
             13 => self.library_call(a),
-            14 => Term { text: format!("({}, {} + 0)", a.text, b.text), ty: b.ty.promoted(), ..b },
+            // gcc 12 crashes on a comma between constants in the argument of a builtin.
+            14 => Term { text: format!("({}, {} + (fuel < 0))", a.text, b.text), ty: b.ty.promoted(), ..b },
             _ => self.measure(a, b),
         }
     }

@@ -97,7 +97,10 @@ impl Generator {
             let gap = self.random.pick(&["", "", "", "", "", "", " int : 0;", " unsigned : 3;"]);
             text += &format!(" {};{gap}", member.declare(&format!("m{index}")));
         }
-        let packing = if self.random.one_in(5) { " __attribute__((packed))" } else { "" };
+        // A pointer into a packed member would be misaligned.
+        let is_flat =
+            members[usize::from(union)..].iter().all(|ty| matches!(ty, Type::Integer(_) | Type::BitField(..)));
+        let packing = if is_flat && self.random.one_in(3) { " __attribute__((packed))" } else { "" };
         self.records.push(Rc::new(Record { name, union, members }));
         format!("{text} }}{packing};\n")
     }

@@ -61,7 +61,6 @@ impl Generator {
         declaration
     }
 
-    /// Members of packed structs may be misaligned, so it points to a whole variable.
     fn pointer(&mut self) -> String {
         let (name, (target, ty)) = (self.fresh("p"), self.random.pick(&self.scope));
         let (other, test) = (self.variable_of(&ty).unwrap(), self.term(1).text);

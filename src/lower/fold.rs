@@ -27,6 +27,20 @@ pub fn is_constant(expr: &Expr) -> bool {
     })
 }
 
+/// Whether it has the same value under any [`Expr::At`].
+pub fn is_timeless(expr: &Expr) -> bool {
+    match expr {
+        Expr::At(..) => true,
+        Expr::Reg(_) | Expr::IsSet(_) | Expr::Load(_) | Expr::Initialised(_) | Expr::Call(..) => false,
+        Expr::Unary(Unary::StringLength | Unary::Live | Unary::Freeable, _) => false,
+        other => {
+            let mut timeless = true;
+            other.for_each_operand(|operand| timeless = timeless && is_timeless(operand));
+            timeless
+        }
+    }
+}
+
 pub fn mentions(expr: &Expr, test: impl Fn(&Expr) -> bool) -> bool {
     let mut found = false;
     expr.walk(&mut |part| found = found || test(part));

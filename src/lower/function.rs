@@ -10,7 +10,7 @@ use super::context::{Binding, Fault, Lowerer, Outcome};
 use super::declarator::own_parameter_list;
 use super::link::{Definition, SymbolId};
 use super::place::{Memory, Use, Variable};
-use super::survey::{mentioned_names, survey};
+use super::survey::{names_in_body, survey};
 use super::types::{Parameter, Signature};
 use super::{fold, tidy, unread};
 use crate::checks::Check;
@@ -233,7 +233,7 @@ impl<'a> Lowerer<'a> {
             |index: &usize| signature.parameters.get(*index).is_none_or(|it| it.ty.is_pointer() || !it.ty.is_scalar());
         let mut pointers: Vec<_> = (0..count).filter(is_pointer).map(|index| Expr::Reg(RegId(index as u32))).collect();
         let names = match self.linker[symbol].definition {
-            Some(Definition::Function(node, _)) => Some(mentioned_names(&node.node.statement)),
+            Some(Definition::Function(node, _)) => Some(names_in_body(&node.node.statement)),
             _ => None,
         };
         for other in self.linker.statics(self.linker[symbol].position.unit) {

@@ -46,6 +46,8 @@ pub struct Jumps {
     pub continues: Vec<Destination>,
     pub switches: Vec<Cases>,
     labels: FxHashMap<String, Destination>,
+    /// The block that leads from a scope to a destination, where an earlier jump has made it.
+    ways: FxHashMap<(Depth, BlockId), BlockId>,
     /// Each `goto` waits in an open block for its label.
     gotos: Vec<(String, Destination, Span)>,
 }
@@ -55,6 +57,25 @@ impl Jumps {
         self.has_cleanups |= matches!(resident, Resident::Cleanup(..));
         self.residents.push((resident, self.depth));
         self.depth = Some(self.residents.len() - 1);
+    }
+
+    /// The scopes that a jump passes through on its way out and then in. The way out stops early
+    /// at a scope from which the rest is known.
+    fn route(&self, mut from: Depth, to: Destination) -> (Vec<Depth>, Vec<Depth>) {
+        let (mut outward, mut inward, mut target) = (Vec::new(), Vec::new(), to.depth);
+        while let Some(index) = from.max(target).filter(|_| from != target) {
+            if self.ways.contains_key(&(from, to.block)) {
+                return (outward, Vec::new());
+            }
+            if from == Some(index) {
+                from = self.residents[index].1;
+                outward.push(from);
+            } else {
+                inward.push(std::mem::replace(&mut target, self.residents[index].1));
+            }
+        }
+        inward.reverse();
+        (outward, inward)
     }
 
     /// The residents that a jump leaves, innermost first, and those that it enters, outermost first.
@@ -117,10 +138,22 @@ impl<'a> Lowerer<'a> {
         Ok(result)
     }
 
+    /// Jumps to one place share the blocks that end and begin variables on the way, one block a variable.
     pub fn jump(&mut self, to: Destination, span: Span) -> Outcome<()> {
         self.at(span);
-        self.cross(self.code.jumps.depth, to.depth, span)?;
-        self.code.leave(Exit::Goto(to.block));
+        let mut depth = self.code.jumps.depth;
+        let (left, entered) = self.code.jumps.route(depth, to);
+        for next in left.into_iter().chain(entered) {
+            if self.code.jumps.ways.contains_key(&(depth, to.block)) {
+                break;
+            }
+            let way = self.code.new_block();
+            self.code.jumps.ways.insert((depth, to.block), way);
+            self.code.flow_into(way);
+            self.cross(std::mem::replace(&mut depth, next), next, span)?;
+        }
+        let rest = self.code.jumps.ways.get(&(depth, to.block)).copied();
+        self.code.leave(Exit::Goto(rest.unwrap_or(to.block)));
         Ok(())
     }
 

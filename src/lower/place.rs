@@ -320,9 +320,10 @@ impl Lowerer<'_> {
             Expr::Reg(register)
         } else if let Some(known) = self.known_contents(memory) {
             known
+        } else if let Some(snapshot) = memory.snapshot {
+            return self.read_earlier(snapshot, memory, access, ty);
         } else {
-            let load = Expr::Load(Box::new(access));
-            memory.snapshot.map_or(load.clone(), |snapshot| fold::at(snapshot, load))
+            Expr::Load(Box::new(access))
         };
         Ok(Value::new(expr, ty))
     }

@@ -31,6 +31,10 @@ struct Declared<'a> {
     name: &'a str,
     position: usize,
     earlier: Visible,
+    /// Like `earlier`, but past those that are already marked as bypassed.
+    unmarked: Visible,
+    /// The index of the first variable that is declared after its scope has closed.
+    scope_end: usize,
     /// The variable of the same name that it hides.
     hidden: Option<usize>,
 }
@@ -63,22 +67,38 @@ pub fn survey(parameters: &[Parameter], body: &Node<Statement>) -> Survey {
     surveyor.survey
 }
 
-pub fn mentioned_names(body: &Node<Statement>) -> FxHashSet<&str> {
-    struct Names<'a>(FxHashSet<&'a str>);
-    impl<'a> Visit<'a> for Names<'a> {
-        fn visit_identifier(&mut self, identifier: &'a Identifier, _: &'a Span) {
-            self.0.insert(&identifier.name);
-        }
+#[derive(Default)]
+struct Names<'a>(FxHashSet<&'a str>);
+
+impl<'a> Visit<'a> for Names<'a> {
+    fn visit_identifier(&mut self, identifier: &'a Identifier, _: &'a Span) {
+        self.0.insert(&identifier.name);
     }
-    let mut names = Names(FxHashSet::default());
+}
+
+pub fn names_in_body(body: &Node<Statement>) -> FxHashSet<&str> {
+    let mut names = Names::default();
     names.visit_statement(&body.node, &body.span);
+    names.0
+}
+
+pub fn names_in(expr: &syntax::Expr) -> FxHashSet<&str> {
+    let mut names = Names::default();
+    names.visit_expression(&expr.node, &expr.span);
     names.0
 }
 
 impl<'a> Surveyor<'a> {
     fn declare(&mut self, name: &'a str, position: usize) {
         let hidden = self.by_name.insert(name, position);
-        self.declared.push(Declared { name, position, earlier: self.visible, hidden });
+        self.declared.push(Declared {
+            name,
+            position,
+            earlier: self.visible,
+            unmarked: self.visible,
+            scope_end: usize::MAX,
+            hidden,
+        });
         self.visible = Some(self.declared.len() - 1);
     }
 
@@ -89,20 +109,25 @@ impl<'a> Surveyor<'a> {
                 Some(position) => self.by_name.insert(name, position),
                 None => self.by_name.remove(name),
             };
+            self.declared[index].scope_end = self.declared.len();
             self.visible = earlier;
         }
     }
 
-    /// A variable's index exceeds those of all that are in scope where it is declared.
-    fn jump(&mut self, mut from: Visible, mut to: Visible) {
-        while let Some(index) = from.max(to).filter(|_| from != to) {
-            if to == Some(index) {
-                self.survey.bypassed.insert(self.declared[index].position);
-                to = self.declared[index].earlier;
-            } else {
-                from = self.declared[index].earlier;
-            }
+    /// Marks the variables that are in scope at `to` and not at `from`.
+    fn jump(&mut self, from: Visible, to: Visible) {
+        let mut passed = Vec::new();
+        let mut next = to;
+        while let Some(index) = next.filter(|&index| !self.is_in_scope(index, from)) {
+            self.survey.bypassed.insert(self.declared[index].position);
+            passed.push(index);
+            next = self.declared[index].unmarked;
         }
+        passed.into_iter().for_each(|index| self.declared[index].unmarked = next);
+    }
+
+    fn is_in_scope(&self, index: usize, at: Visible) -> bool {
+        at.is_some_and(|latest| (index..self.declared[index].scope_end).contains(&latest))
     }
 
     fn variable(&self, expr: &Expression) -> Option<usize> {

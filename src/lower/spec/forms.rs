@@ -7,7 +7,7 @@ use super::Setting;
 use super::sequence::Sequence;
 use crate::frontend::Rank;
 use crate::frontend::syntax::{self, Binder, Fold as Over, Spec};
-use crate::ir::{Binary, Callee, Expr, FoldOp, Int, SnapshotId, Unary};
+use crate::ir::{Access, Binary, BoundId, Callee, Expr, Fold, FoldOp, Int, SnapshotId, Unary};
 use crate::lower::arithmetic::Modular;
 use crate::lower::call::Sourced;
 use crate::lower::context::{Binding, Lowerer, Outcome, Source, Value};
@@ -15,11 +15,14 @@ use crate::lower::convert::zero;
 use crate::lower::expression::Operand;
 use crate::lower::fold;
 use crate::lower::place::{Memory, Place};
+use crate::lower::survey::names_in;
 use crate::lower::types::{Integer, Signature, Ty};
 
 pub fn number(expr: Expr) -> Value {
     Value::new(expr, Integer::UNBOUNDED)
 }
+
+const CURRENT_VALUE_IN_EARLIER_STATE: &str = "a value of the current state inside `old` or `prev`";
 
 /// A larger power is not spelt out as a product.
 const LARGEST_EXPONENT: u32 = 64;
@@ -112,6 +115,12 @@ impl<'a> Lowerer<'a> {
         let Some(snapshot) = (if matches!(form, Spec::Old(_)) { Some(setting.old) } else { setting.previous }) else {
             return self.invalid(operand.span, "`prev` has a meaning only in `relate`");
         };
+        let is_current =
+            |binding: &Binding| matches!(binding, Binding::Value(value) if !fold::is_timeless(&value.expr));
+        let current = |name: &&str| self.lookup(name).is_some_and(is_current);
+        if setting.within != Some(snapshot) && names_in(operand).iter().any(current) {
+            return self.unmodelled(operand.span, CURRENT_VALUE_IN_EARLIER_STATE);
+        }
         let (defined, result) = self.specified(Setting { within: Some(snapshot), ..setting }, work)?;
         self.require(fold::at(snapshot, defined));
         Ok((snapshot, result))
@@ -131,6 +140,41 @@ impl<'a> Lowerer<'a> {
             Operand::Value(Value { expr, ty }) => Value::new(fold::at(snapshot, expr), ty).into(),
             register => register,
         })
+    }
+
+    /// Reads memory as it was, at an address that is worked out now.
+    pub fn read_earlier(&mut self, snapshot: SnapshotId, memory: &Memory, access: Access, ty: Ty) -> Outcome<Value> {
+        let load = |pointer| fold::at(snapshot, Expr::Load(Box::new(Access { pointer, ..access })));
+        if self.setting().within == Some(snapshot) || fold::is_timeless(&access.pointer) {
+            return Ok(Value::new(load(access.pointer.clone()), ty));
+        }
+        if !fold::is_timeless(&memory.base) {
+            return self.unmodelled(memory.source, CURRENT_VALUE_IN_EARLIER_STATE);
+        }
+        let variable = self.new_bound();
+        let element = Value::new(load(fold::offset(memory.base.clone(), Expr::Bound(variable))), ty);
+        self.instantiate(&element, variable, memory.offset.clone(), memory.source)
+    }
+
+    /// `template` with `value` for `variable`. Where an earlier state would capture the value, a sum
+    /// of one term binds it outside.
+    pub(super) fn instantiate(
+        &self,
+        template: &Value,
+        variable: BoundId,
+        value: Expr,
+        source: Source,
+    ) -> Outcome<Value> {
+        let bound = Expr::Bound(variable);
+        let captures = |part: &Expr| matches!(part, Expr::At(_, inner) if fold::mentions(inner, |it| *it == bound));
+        let expr = if fold::is_timeless(&value) || !fold::mentions(&template.expr, captures) {
+            fold::substitute(&template.expr, &bound, &value)
+        } else if template.ty.integer().is_some() {
+            fold::over(Fold { op: FoldOp::Sum, variable, low: value.clone(), high: value, body: template.expr.clone() })
+        } else {
+            return self.unmodelled(source, CURRENT_VALUE_IN_EARLIER_STATE);
+        };
+        Ok(Value::new(expr, template.ty.clone()))
     }
 
     pub(super) fn limits_of(&mut self, name: &'a Node<TypeName>) -> Outcome<(Int, Int)> {

@@ -67,15 +67,6 @@ impl Sequence {
             None => span,
         }
     }
-
-    /// Counted from 0.
-    fn at(&self, index: Expr) -> Value {
-        let position = fold::add(self.low.clone(), index);
-        Value::new(
-            fold::substitute(&self.element.expr, &Expr::Bound(self.variable), &position),
-            self.element.ty.clone(),
-        )
-    }
 }
 
 /// Splits `receiver.name` or `receiver.name(arguments)`.
@@ -90,7 +81,12 @@ fn member_parts(expr: &syntax::Expr) -> Option<(&syntax::Expr, &str, &[syntax::E
 }
 
 impl<'a> Lowerer<'a> {
-    fn new_bound(&mut self) -> BoundId {
+    /// Counted from 0.
+    fn nth(&self, sequence: &Sequence, index: Expr, source: Source) -> Outcome<Value> {
+        self.instantiate(&sequence.element, sequence.variable, fold::add(sequence.low.clone(), index), source)
+    }
+
+    pub(super) fn new_bound(&mut self) -> BoundId {
         self.code.bound_count += 1;
         BoundId(self.code.bound_count - 1)
     }
@@ -255,7 +251,7 @@ impl<'a> Lowerer<'a> {
             ("indices", []) => return Ok(self.range(Expr::int(0), fold::sub(count, one()))),
             ("rev", []) => {
                 let last = fold::sub(count.clone(), one());
-                return self.tabulate(count, |_, index| Ok(whole.at(fold::sub(last, index))));
+                return self.tabulate(count, |this, index| this.nth(&whole, fold::sub(last, index), source));
             }
             ("concat", [other]) => {
                 return self.indexable_sequence(other).and_then(|other| self.joined(&whole, &other, source));
@@ -289,7 +285,10 @@ impl<'a> Lowerer<'a> {
     fn joined(&mut self, front: &Sequence, back: &Sequence, source: Source) -> Outcome<Sequence> {
         let split = front.count();
         self.tabulate(fold::add(split.clone(), back.count()), |this, index| {
-            let (a, b) = (front.at(index.clone()), back.at(fold::sub(index.clone(), split.clone())));
+            let (a, b) = (
+                this.nth(front, index.clone(), source)?,
+                this.nth(back, fold::sub(index.clone(), split.clone()), source)?,
+            );
             let ty: Ty = this.choice_type(&a, &b, source)?;
             let (a, b) = (this.cast(a, &ty, source)?.expr, this.cast(b, &ty, source)?.expr);
             Ok(Value::new(fold::select(fold::less(index, split), a, b), ty))
@@ -309,7 +308,8 @@ impl<'a> Lowerer<'a> {
         }
         let (count, other_count) = (a.count(), b.count());
         let pairs = self.tabulate(count.clone(), |this, index| {
-            Ok(number(this.values_equal(a.at(index.clone()), b.at(index), source)?))
+            let (a, b) = (this.nth(a, index.clone(), source)?, this.nth(b, index, source)?);
+            Ok(number(this.values_equal(a, b, source)?))
         })?;
         let same_count = if count == other_count { fold::boolean(true) } else { fold::equal(count, other_count) };
         Ok(fold::and(same_count, pairs.fold(FoldOp::All, pairs.element.expr.clone())))
@@ -322,7 +322,7 @@ impl<'a> Lowerer<'a> {
             && self.is_sequence(&index.lhs)?
         {
             let (sequence, index) = (self.indexable_sequence(&index.lhs)?, self.integer_value(&index.rhs)?.expr);
-            return Ok(Some(self.checked_element(&sequence, index).into()));
+            return Ok(Some(self.checked_element(&sequence, index, source)?.into()));
         }
         let Some((receiver, name, _)) = self.ghost_member(expr)? else { return Ok(None) };
         if matches!(name, "lwb" | "upb" | "lim" | "count" | "offset" | "base") && !self.is_sequence(receiver)? {
@@ -350,7 +350,7 @@ impl<'a> Lowerer<'a> {
             "head" | "last" => {
                 let sequence = self.indexable_sequence(receiver)?;
                 let index = if name == "head" { Expr::int(0) } else { fold::sub(sequence.count(), one()) };
-                self.checked_element(&sequence, index)
+                self.checked_element(&sequence, index, source)?
             }
             "isndec" | "isninc" => {
                 let sequence = self.indexable_sequence(receiver)?;
@@ -368,10 +368,10 @@ impl<'a> Lowerer<'a> {
         Ok(Some(value.into()))
     }
 
-    fn checked_element(&mut self, sequence: &Sequence, index: Expr) -> Value {
+    fn checked_element(&mut self, sequence: &Sequence, index: Expr, source: Source) -> Outcome<Value> {
         self.require(fold::less_equal(Expr::int(0), index.clone()));
         self.require(fold::less(index.clone(), sequence.count()));
-        sequence.at(index)
+        self.nth(sequence, index, source)
     }
 
     /// Every pair is in order, which needs no induction to use.

@@ -168,3 +168,8 @@ fn a_big_endian_target_orders_bytes_and_bit_fields_from_the_top() {
     lowered.program.target.big_endian = true;
     assert_eq!(lowered.show(&lowered.run("f", &Inputs::default()).outcome), format!("returns {}", 0x72_0046));
 }
+
+#[test]
+fn specifications() {
+    check_runs(include_str!("specifications.c"));
+}

@@ -38,7 +38,7 @@ fn statements(function: &Function) -> impl Iterator<Item = &Statement> {
     function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements)
 }
 
-fn calls(function: &Function) -> impl Iterator<Item = &Call> {
+pub fn calls(function: &Function) -> impl Iterator<Item = &Call> {
     statements(function).filter_map(|statement| if let Op::Call(call) = &statement.op { Some(&**call) } else { None })
 }
 
@@ -166,7 +166,7 @@ pub fn find_candidates(program: &mut Program, converted: &FxHashSet<Shape>) {
     }
 }
 
-fn callees(call: &Call) -> &[FunctionId] {
+pub fn callees(call: &Call) -> &[FunctionId] {
     match &call.callee {
         Callee::Direct(callee) => std::slice::from_ref(callee),
         Callee::Indirect { candidates, .. } => candidates,

@@ -68,7 +68,7 @@ impl Lowerer<'_> {
     fn run(mut self) -> Lowered {
         self.declare_units();
         self.lower_definitions();
-        self.mark_calls_without_contract();
+        self.mark_calls_of_unmodelled_functions();
         let first = self.parsed.units.first().unwrap_or(&self.parsed.library).target;
         let mut program = Program {
             target: ir::Target {

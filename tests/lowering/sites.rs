@@ -119,3 +119,11 @@ fn wrapv_removes_overflow() {
     let program = lower_files(&[("test.c", source)], &["-fwrapv"], &Settings::default()).program;
     assert_eq!(super::result(&program, "f"), i128::from(i32::MIN));
 }
+
+#[test]
+fn a_system_bodys_gap_is_reported_at_the_users_call() {
+    let header = "#pragma GCC system_header\nstatic inline void nop(void) { __asm__(\"nop\"); }\nstatic inline void rest(void) { nop(); }";
+    let program = super::link(&[("core.h", header), ("test.c", "#include \"core.h\"\nvoid idle(void) { rest(); }")]);
+    let sites = function(&program, "idle").sites.iter().filter(|site| site.check == Check::Unsupported);
+    assert_eq!(sites.map(|site| site.text.as_str()).collect::<Vec<_>>(), ["the body of `rest`"]);
+}

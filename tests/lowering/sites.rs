@@ -122,8 +122,9 @@ fn wrapv_removes_overflow() {
 
 #[test]
 fn a_system_bodys_gap_is_reported_at_the_users_call() {
-    let header = "#pragma GCC system_header\nstatic inline void nop(void) { __asm__(\"nop\"); }\nstatic inline void rest(void) { nop(); }";
-    let program = super::link(&[("core.h", header), ("test.c", "#include \"core.h\"\nvoid idle(void) { rest(); }")]);
+    let header = "static inline void nop(void) { __asm__(\"nop\"); }\nstatic inline void rest(void) { nop(); }";
+    let files = [("core.h", header), ("test.c", "#include <core.h>\nvoid idle(void) { rest(); }")];
+    let program = lower_files(&files, &["-isystem", "."], &Settings::default()).program;
     let sites = function(&program, "idle").sites.iter().filter(|site| site.check == Check::Unsupported);
     assert_eq!(sites.map(|site| site.text.as_str()).collect::<Vec<_>>(), ["the body of `rest`"]);
 }

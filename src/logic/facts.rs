@@ -86,6 +86,22 @@ impl Facts {
         next
     }
 
+    /// As [`Facts::branch`], and with all that is known in the arms that the guard selects.
+    pub fn branch_into(&mut self, terms: &mut Terms, path: Path, guard: Term) -> Path {
+        self.focus(path);
+        let arms = self.arms_under(terms, guard);
+        let mut points: Vec<Path> = arms.into_iter().flat_map(|(ancestor, end)| self.between(ancestor, end)).take(64).collect();
+        points.reverse();
+        let mut next = self.branch(terms, path, guard);
+        for point in points {
+            next = self.push(next, self.point(point).guard, None);
+            for (formula, switch) in self.point(point).formulas.clone() {
+                self.add(terms, next, formula, switch);
+            }
+        }
+        next
+    }
+
     pub fn assume(&mut self, terms: &mut Terms, path: Path, formula: Term) -> Path {
         if formula == Term::TRUE {
             return path;
@@ -131,6 +147,16 @@ impl Facts {
 
     pub fn depth(&self, path: Path) -> u32 {
         self.point(path).depth
+    }
+
+    /// The last choice on the way to `path`, and the point before it.
+    pub fn last_choice(&self, path: Path) -> Option<(Term, Path)> {
+        let point = self.between(Path::ROOT, path).map(|path| self.point(path)).find(|point| point.guard != Term::TRUE)?;
+        Some((point.guard, point.parent))
+    }
+
+    pub fn is_choice(&self, path: Path) -> bool {
+        self.point(path).guard != Term::TRUE
     }
 
     pub fn common_ancestor(&self, mut a: Path, mut b: Path) -> Path {

@@ -29,6 +29,7 @@ impl Terms {
                 self.reduction(atom, a, least, most)
             }
             Node::PowerOfTwo(exponent) => self.power_lemmas(atom, exponent),
+            Node::Select(condition, a, b) => self.extremum_lemmas(atom, condition, a, b),
             Node::Binary(operator, a, b) => match operator {
                 Operator::Add => Vec::new(),
                 Operator::Mul => [self.product_lemmas(atom, a, b), self.product_lemmas(atom, b, a)].concat(),
@@ -84,6 +85,21 @@ impl Terms {
 
     fn reduction(&mut self, result: Term, a: Term, least: Term, most: Term) -> Vec<Term> {
         vec![self.rule(&[(least, a)], &[(result, a)]), self.rule(&[(a, most)], &[(a, result)])]
+    }
+
+    /// A minimum is below both of its operands, and a maximum above them.
+    fn extremum_lemmas(&mut self, choice: Term, condition: Term, a: Term, b: Term) -> Vec<Term> {
+        let Node::AtMostZero(test) = *self.node(condition) else { return Vec::new() };
+        let mut lemmas = Vec::new();
+        for (sign, pairs) in [(1, [(choice, a), (choice, b)]), (-1, [(a, choice), (b, choice)])] {
+            let difference = self.sub(a, b);
+            let content = self.linear(difference).content() * sign;
+            let scaled = self.scale(test, content);
+            if self.gap(scaled, difference).is_some_and(|gap| (0..=content.abs()).contains(&(gap * sign))) && content != 0 {
+                lemmas.push(self.rule(&[], &pairs));
+            }
+        }
+        lemmas
     }
 
     fn power_lemmas(&mut self, power: Term, exponent: Term) -> Vec<Term> {

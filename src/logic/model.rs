@@ -13,12 +13,13 @@ pub(super) type Arguments = SmallVec<[i128; 3]>;
 pub struct Model {
     values: FxHashMap<Term, Option<i128>>,
     points: FxHashMap<(Symbol, Arguments), (Term, i128)>,
+    chosen: rustc_hash::FxHashSet<Term>,
 }
 
 impl Model {
     /// Takes the values of opaque terms. Gives the pairs of applications that it cannot both keep.
     pub(super) fn of(terms: &Terms, values: &[(Term, i128)]) -> (Model, Vec<(Term, Term)>) {
-        let mut model = Model::default();
+        let mut model = Model { chosen: values.iter().map(|entry| entry.0).collect(), ..Model::default() };
         model.values.extend(values.iter().map(|&(term, value)| (term, Some(value))));
         let mut applications: Vec<_> = values
             .iter()
@@ -48,6 +49,17 @@ impl Model {
             self.points.iter().map(|((symbol, at), &(term, value))| (*symbol, at.clone(), term, value)).collect();
         points.sort();
         points
+    }
+
+    /// Whether the solver chose a value for every symbol in the term.
+    pub fn has_seen(&self, terms: &Terms, term: Term) -> bool {
+        let mut seen = true;
+        terms.walk([term], |inner| {
+            let leaf = matches!(terms.node(inner), Node::Apply(..));
+            seen &= !leaf || self.chosen.contains(&inner);
+            seen && !leaf
+        });
+        seen
     }
 
     pub fn holds(&mut self, terms: &Terms, formula: Term) -> Option<bool> {

@@ -130,6 +130,14 @@ impl Terms {
         self.info[term.index()].age
     }
 
+    /// For an application, the age of its symbol whatever its arguments.
+    pub fn symbol_age(&self, term: Term) -> u32 {
+        match self.node(term) {
+            Node::Apply(symbol, _) => self.symbols[symbol.index()].age,
+            _ => self.age(term),
+        }
+    }
+
     /// Its size as a tree.
     pub fn size(&self, term: Term) -> u32 {
         self.info[term.index()].size

@@ -1,0 +1,219 @@
+//! One symbolic run of a function, with its annotations guessed and its goals decided.
+
+use super::Context;
+use super::express::Expresser;
+use super::infer::candidates::Depth;
+use super::infer::footprint::{self, Extents};
+use super::infer::invariants::Invariants;
+use super::infer::outcome::{self, Described, Detail};
+use super::infer::precondition::Precondition;
+use super::infer::variants::{self, Ending};
+use super::print::Printer;
+use super::summary::{Outcome, Requirement, Summary};
+use super::symbolic::{Executor, Goal, Mode};
+use crate::checks::{Check, Duty};
+use crate::ir::{FunctionId, SiteId, SiteMode};
+use crate::logic::{Effort, Term};
+use std::collections::{BTreeMap, BTreeSet};
+
+const INFERENCE_ROUNDS: usize = 3;
+
+pub struct Attempt<'a> {
+    pub run: Executor<'a>,
+    pub invariants: Invariants,
+    pub precondition: Precondition,
+    /// The goals that are not proved.
+    pub open: Vec<Goal>,
+    /// For each site that needs the inferred precondition, the first goal that does.
+    pub required: BTreeMap<SiteId, Goal>,
+    /// By index in the trace, the loops that are known to end, with their measures.
+    pub measures: BTreeMap<usize, Vec<Term>>,
+    pub exempt: BTreeSet<SiteId>,
+    /// The loops that are not yet known to end, each with the goal that would show it.
+    unending: Vec<(usize, Option<Goal>)>,
+    assuming: bool,
+}
+
+/// Where the precondition comes from, beyond the written one.
+#[derive(Clone, Copy)]
+pub enum Given<'g> {
+    Infer,
+    /// Starts from these clauses, and infers more.
+    AtLeast(&'g [Requirement]),
+    Exactly(&'g [Requirement]),
+}
+
+impl<'a> Attempt<'a> {
+    /// Runs the function, and leaves every goal open.
+    pub fn start(context: &'a Context<'a>, function: FunctionId, mode: Mode, budget: u64) -> Attempt<'a> {
+        let mut run = Executor::run(context, function, mode);
+        run.prover.budget = run.prover.steps + budget;
+        let unending = (0..run.trace.loops.len()).filter(|&index| run.trace.loops[index].termination.is_some()).map(|index| (index, None)).collect();
+        Attempt {
+            open: run.trace.goals.clone(),
+            run,
+            invariants: Invariants::default(),
+            precondition: Precondition::default(),
+            required: BTreeMap::new(),
+            measures: BTreeMap::new(),
+            exempt: BTreeSet::new(),
+            unending,
+            assuming: false,
+        }
+    }
+
+    pub fn solve(&mut self, given: Given) {
+        if self.run.abandoned {
+            return;
+        }
+        let guessing = !self.run.context.settings.require_contracts || !self.run.trace.loops.is_empty();
+        let infers = self.run.context.infers_precondition(self.run.function) && !matches!(given, Given::Exactly(_));
+        self.advance(guessing.then_some(Depth::Common));
+        if let Given::AtLeast(clauses) | Given::Exactly(clauses) = given && !clauses.is_empty() {
+            self.assume(clauses);
+            self.advance(Some(Depth::Common));
+        }
+        let mut depth = Depth::Common;
+        for round in 0..=INFERENCE_ROUNDS {
+            if self.is_settled() || self.run.prover.exhausted() {
+                break;
+            }
+            let extended = infers && round < INFERENCE_ROUNDS && self.infer();
+            if self.is_settled() || self.run.trace.loops.is_empty() || (!extended && depth == Depth::Thorough) {
+                break;
+            }
+            depth = if extended { depth } else { Depth::Thorough };
+            self.advance(Some(depth));
+        }
+        if !self.precondition.clauses.is_empty() && !self.is_settled() {
+            self.advance(None);
+        }
+        self.run.prover.budget += self.run.prover.budget / 4;
+        self.precondition.minimise(&mut self.run);
+        self.open.extend(self.unending.drain(..).filter_map(|entry| entry.1));
+    }
+
+    pub fn assume(&mut self, clauses: &[Requirement]) {
+        for clause in clauses {
+            let entry = self.run.entry.clone();
+            let formula = self.run.truth(&entry, &clause.condition);
+            self.precondition.add(&mut self.run, formula, clause.origin);
+            self.assuming = true;
+        }
+    }
+
+    fn is_settled(&self) -> bool {
+        self.unending.is_empty() && self.open.iter().all(|goal| self.run.program.site(goal.site).check == Check::Unsupported)
+    }
+
+    fn close(&mut self, goal: Goal) {
+        if self.assuming {
+            self.required.entry(goal.site.site).or_insert(goal);
+        }
+    }
+
+    /// Looks for more invariants, and tries again all that is open.
+    pub fn advance(&mut self, depth: Option<Depth>) {
+        if let Some(depth) = depth.filter(|_| !self.run.trace.loops.is_empty()) {
+            // Half of what is left is kept for the goals themselves.
+            let budget = self.run.prover.budget;
+            self.run.prover.budget -= budget.saturating_sub(self.run.prover.steps) / 2;
+            self.invariants.strengthen(&mut self.run, depth);
+            self.run.prover.budget = budget;
+        }
+        for goal in std::mem::take(&mut self.open) {
+            if self.run.prover.proves(goal.path, goal.formula, Effort::Full) { self.close(goal) } else { self.open.push(goal) }
+        }
+        for (index, _) in std::mem::take(&mut self.unending) {
+            let found = self.run.trace.loops[index].clone();
+            let (Some(site), path) = (found.termination, found.back.as_ref().map_or(found.head.path, |back| back.path)) else { continue };
+            let goal = |formula| Goal { site, path, formula, origin: None, note: None };
+            match variants::ending(&mut self.run, &found, depth != Some(Depth::Common)) {
+                Ending::Proved(measure) => {
+                    self.measures.insert(index, measure);
+                    self.close(goal(Term::TRUE));
+                }
+                Ending::Exempt => _ = self.exempt.insert(site.site),
+                Ending::Open(formula) => self.unending.push((index, Some(goal(formula)))),
+            }
+        }
+    }
+
+    /// Turns what it can of the open goals into a precondition; says whether there was any.
+    fn infer(&mut self) -> bool {
+        let (program, before) = (self.run.program, self.precondition.clauses.len());
+        let for_callers = |goal: &Goal| {
+            let site = program.site(goal.site);
+            site.check.info().duty == Duty::Caller && site.mode == SiteMode::Checked && !(site.written && site.check != Check::Precondition)
+        };
+        // Extents come first, since they often say that a pointer is not null, and loops' extents cover single accesses.
+        let mut goals = std::mem::take(&mut self.open);
+        let urgency = |goal: &Goal| match program.site(goal.origin.unwrap_or(goal.site)).check {
+            Check::Assertion => 0,
+            Check::Null => 3,
+            _ => 1 + u8::from(self.run.on_entry(goal.formula)),
+        };
+        goals.sort_by_key(urgency);
+        let mut failed = BTreeSet::new();
+        for goal in goals {
+            let stronger = self.precondition.clauses.len() > before;
+            if stronger && self.run.prover.proves(goal.path, goal.formula, Effort::Light) {
+                self.close(goal);
+            } else if for_callers(&goal) && !failed.contains(&goal.site) && self.precondition.extend_for(&mut self.run, &goal) {
+                self.assuming = true;
+                self.close(goal);
+            } else {
+                // Where a site is a finding anyway, more clauses for it would only burden callers.
+                failed.extend((goal.origin.is_none()).then_some(goal.site));
+                self.open.push(goal);
+            }
+        }
+        for goal in self.unending.iter().filter_map(|entry| entry.1.clone()).filter(|goal| goal.formula != Term::FALSE).collect::<Vec<_>>() {
+            if for_callers(&goal) && !self.run.prover.proves(goal.path, goal.formula, Effort::Light) {
+                self.assuming |= self.precondition.extend_for(&mut self.run, &goal);
+            }
+        }
+        self.precondition.clauses.len() > before
+    }
+
+    /// The sites of the function that are not proved, those that are only allowed included.
+    pub fn open_sites(&self) -> BTreeSet<SiteId> {
+        if self.run.abandoned {
+            return (0..self.run.program.function(self.run.function).sites.len() as u32).map(SiteId).collect();
+        }
+        self.open.iter().map(|goal| goal.site.site).collect()
+    }
+
+    pub fn requirements(&mut self) -> Vec<Requirement> {
+        let run = &mut self.run;
+        let requirement = |clause: &super::infer::precondition::Clause| {
+            let condition = Expresser::default().term(run, clause.formula).expect("a clause is admitted only if it can be expressed");
+            Requirement { condition, origin: clause.origin, text: Printer::new(run).print(clause.formula).unwrap_or_default() }
+        };
+        self.precondition.clauses.iter().map(requirement).collect()
+    }
+
+    pub fn summarise(&mut self) -> (Summary, Option<Described>) {
+        let (open, context, function) = (self.open_sites(), self.run.context, self.run.program.function(self.run.function));
+        if self.run.abandoned {
+            return (Summary { outcome: Outcome::unknown(), open, ..Summary::default() }, None);
+        }
+        self.run.precondition = self.precondition.clauses.iter().map(|clause| clause.formula).collect();
+        let clauses = [&self.run.precondition[..], &self.run.declared].concat();
+        let about_extents = |site: &crate::ir::Site| matches!(site.check, Check::Bounds | Check::Precondition);
+        let in_bounds = (0..).map(SiteId).zip(&function.sites).all(|(id, site)| !about_extents(site) || (site.mode == SiteMode::Checked && !open.contains(&id)));
+        let extents = Extents::of(&mut self.run, in_bounds.then_some(&clauses));
+        // A written postcondition that fails would contradict what the body does.
+        let detail = if context.settings.require_contracts || function.contract.post.iter().any(|claim| open.contains(&claim.site)) {
+            Detail::Frame
+        } else if context.in_cycle(self.run.function) {
+            Detail::Templates
+        } else {
+            Detail::Exact
+        };
+        self.run.prover.budget = self.run.prover.steps + super::function::SUMMARY_STEPS;
+        let described = outcome::describe(&mut self.run, &extents, detail);
+        let needs = footprint::needs(&mut self.run, &extents);
+        (Summary { pre: self.requirements(), needs, outcome: described.outcome.clone(), open }, Some(described))
+    }
+}

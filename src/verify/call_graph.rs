@@ -1,0 +1,61 @@
+//! Who may call whom, and the cycles among them.
+
+use crate::ir::{Callee, Expr, Function, FunctionId, Op, Program};
+use petgraph::graph::{DiGraph, NodeIndex};
+
+pub struct CallGraph {
+    pub callees: Vec<Vec<FunctionId>>,
+    pub callers: Vec<Vec<FunctionId>>,
+    /// Each after all that it calls. A function outside any cycle is a group by itself.
+    pub groups: Vec<Vec<FunctionId>>,
+}
+
+fn direct_callees(function: &Function) -> Vec<FunctionId> {
+    let mut callees = Vec::new();
+    let Some(body) = &function.body else { return callees };
+    for block in body.blocks_of(&body.order) {
+        for statement in &body.blocks[block.index()].statements {
+            if let Op::Call(call) = &statement.op {
+                match &call.callee {
+                    Callee::Direct(callee) => callees.push(*callee),
+                    Callee::Indirect { candidates, .. } => callees.extend(candidates),
+                }
+            }
+        }
+    }
+    for claim in function.contract.pre.iter().chain(&function.contract.post) {
+        claim.condition.walk(&mut |part| {
+            if let Expr::Call(callee, _) = part {
+                callees.push(*callee);
+            }
+        });
+    }
+    callees.sort_unstable();
+    callees.dedup();
+    callees
+}
+
+impl CallGraph {
+    pub fn new(program: &Program) -> CallGraph {
+        let callees: Vec<Vec<FunctionId>> = program.functions.iter().map(direct_callees).collect();
+        let mut callers = vec![Vec::new(); callees.len()];
+        let mut graph = DiGraph::<(), ()>::new();
+        callees.iter().for_each(|_| _ = graph.add_node(()));
+        for (caller, called) in program.function_ids().zip(&callees) {
+            for callee in called {
+                callers[callee.index()].push(caller);
+                graph.add_edge(caller.0.into(), callee.0.into(), ());
+            }
+        }
+        let group = |nodes: Vec<NodeIndex>| {
+            let mut group: Vec<FunctionId> = nodes.into_iter().map(|node| FunctionId(node.index() as u32)).collect();
+            group.sort_unstable();
+            group
+        };
+        CallGraph { callees, callers, groups: petgraph::algo::kosaraju_scc(&graph).into_iter().map(group).collect() }
+    }
+
+    pub fn is_cycle(&self, group: &[FunctionId]) -> bool {
+        group.len() > 1 || self.callees[group[0].index()].contains(&group[0])
+    }
+}

@@ -1,0 +1,124 @@
+//! What the analysis of one function may know of the rest of the program.
+
+use super::call_graph::CallGraph;
+use super::summary::Summary;
+use super::symbolic::{Scalar, Shape};
+use crate::ir::{FunctionId, PointerType, Program, SiteRef, TypeId, TypeKind};
+use crate::settings::Settings;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::{Arc, OnceLock};
+
+pub struct Shared<'a> {
+    pub program: &'a Program,
+    pub settings: &'a Settings,
+    pub graph: CallGraph,
+    /// The structs that can lead to another of their own type.
+    pub linked_types: FxHashSet<TypeId>,
+    pub summaries: Vec<OnceLock<Arc<Summary>>>,
+    scalar_types: FxHashMap<(Scalar, u16), TypeId>,
+    pointer_types: FxHashMap<PointerType, TypeId>,
+}
+
+pub struct Context<'a> {
+    shared: &'a Shared<'a>,
+    /// The summaries being tried for the cycle under analysis.
+    pub cycle: FxHashMap<FunctionId, Arc<Summary>>,
+}
+
+impl<'a> std::ops::Deref for Context<'a> {
+    type Target = Shared<'a>;
+
+    fn deref(&self) -> &Shared<'a> {
+        self.shared
+    }
+}
+
+impl<'a> Context<'a> {
+    pub fn new(shared: &'a Shared<'a>) -> Context<'a> {
+        Context { shared, cycle: FxHashMap::default() }
+    }
+
+    pub fn in_cycle(&self, function: FunctionId) -> bool {
+        self.cycle.contains_key(&function)
+    }
+
+    pub fn summary(&self, function: FunctionId) -> Option<Arc<Summary>> {
+        self.cycle.get(&function).or(self.summaries[function.index()].get()).cloned()
+    }
+
+    /// Whether the site is a finding of its own function.
+    pub fn is_open(&self, site: SiteRef) -> bool {
+        self.summary(site.function).is_some_and(|summary| summary.open.contains(&site.site))
+    }
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(program: &'a Program, settings: &'a Settings) -> Shared<'a> {
+        let (mut scalar_types, mut pointer_types) = (FxHashMap::default(), FxHashMap::default());
+        for (id, ty) in (0..).map(TypeId).zip(&program.types) {
+            if let TypeKind::Pointer(pointer) = ty.kind {
+                pointer_types.entry(pointer).or_insert(id);
+            }
+            if matches!(ty.kind, TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Pointer(_)) {
+                let shape = Shape::of(program, id, None);
+                scalar_types.entry((shape.scalar, shape.width)).or_insert(id);
+            }
+        }
+        Shared {
+            program,
+            settings,
+            graph: CallGraph::new(program),
+            linked_types: linked_types(program),
+            summaries: program.functions.iter().map(|_| OnceLock::new()).collect(),
+            scalar_types,
+            pointer_types,
+        }
+    }
+
+    pub fn starts_program(&self, function: FunctionId) -> bool {
+        self.program.function(function).is_main() && self.graph.callers[function.index()].is_empty()
+    }
+
+    pub fn infers_precondition(&self, function: FunctionId) -> bool {
+        !(self.settings.require_contracts || self.program.function(function).contract.has_pre || self.starts_program(function))
+    }
+
+    /// Whether all of the function's calls are in the program.
+    pub fn has_only_known_callers(&self, id: FunctionId) -> bool {
+        let function = self.program.function(id);
+        function.is_static && !function.address_taken && self.graph.callers[id.index()].iter().any(|&caller| caller != id)
+    }
+
+    /// A type through which memory of this shape can be accessed.
+    pub fn type_of(&self, shape: Shape, pointer: Option<PointerType>) -> Option<TypeId> {
+        let find = |scalar, width| self.scalar_types.get(&(scalar, width)).copied();
+        match (shape.scalar, shape.bits()) {
+            (Scalar::Int(ty), Some(_)) => [32, 64, 16, 8].into_iter().find_map(|bits| find(Scalar::Int(crate::ir::IntType { bits, ..ty }), bits.into())),
+            _ => pointer.and_then(|pointer| self.pointer_types.get(&pointer).copied()).or(find(shape.scalar, shape.width)),
+        }
+    }
+
+    pub fn may_hold_pointers(&self, ty: TypeId) -> bool {
+        match &self.program.ty(ty).kind {
+            TypeKind::Void | TypeKind::Pointer(_) => true,
+            TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Function => false,
+            TypeKind::Array { element, .. } => self.may_hold_pointers(*element),
+            TypeKind::Record { fields, .. } => fields.is_empty() || fields.iter().any(|field| self.may_hold_pointers(field.ty)),
+        }
+    }
+}
+
+fn linked_types(program: &Program) -> FxHashSet<TypeId> {
+    let mut graph = petgraph::graphmap::DiGraphMap::<TypeId, ()>::new();
+    for (id, ty) in (0..).map(TypeId).zip(&program.types) {
+        let mut add = |inner: TypeId| _ = graph.add_edge(id, inner, ());
+        match &ty.kind {
+            TypeKind::Pointer(pointer) => add(pointer.target),
+            TypeKind::Array { element, .. } => add(*element),
+            TypeKind::Record { fields, .. } => fields.iter().for_each(|field| add(field.ty)),
+            _ => {}
+        }
+    }
+    let cycles = petgraph::algo::kosaraju_scc(&graph).into_iter().filter(|group| group.len() > 1);
+    cycles.flatten().filter(|&ty| matches!(program.ty(ty).kind, TypeKind::Record { .. })).collect()
+}

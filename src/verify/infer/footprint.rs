@@ -1,0 +1,152 @@
+//! The memory that a function uses, as its callers must provide it.
+
+use super::subjects;
+use crate::ir::Expr;
+use crate::logic::{Node, Term};
+use crate::verify::express::{Expresser, areas};
+use crate::verify::summary::{Area, Elements, Need, Stretch};
+use crate::verify::symbolic::{Executor, Kind, Object, Reach, Shape, Zone};
+use rustc_hash::FxHashMap;
+
+/// For each object that is indexed, the bytes from its pointer that accesses can reach.
+pub struct Extents(FxHashMap<Term, (Term, Term)>);
+
+impl Extents {
+    /// Code cannot see its arrays' bounds. So if `precondition` proves every access in bounds, the
+    /// accesses stay within the least bounds that it allows.
+    pub fn of(run: &mut Executor, precondition: Option<&[Term]>) -> Extents {
+        let named = run.objects.iter().filter(|object| matches!(object.kind, Kind::Entry | Kind::Global(_) | Kind::Made { .. }));
+        let objects: Vec<_> = named.map(|object| (object.pointer, object.kind, object.usage.room)).collect();
+        let mut extents = FxHashMap::default();
+        for (pointer, kind, room) in objects {
+            let (before, after) = (pointer.bytes_before(&mut run.prover.terms), pointer.bytes_after(&mut run.prover.terms));
+            let mut extent = (before, after);
+            if let (Kind::Entry, Some(clauses)) = (kind, precondition) {
+                if !clauses.iter().any(|&clause| speaks_of(run, clause, before)) {
+                    extent.0 = Term::ZERO;
+                }
+                let room = run.prover.terms.int(room);
+                let demands = clauses.iter().try_fold(room, |most, &clause| {
+                    let demand = demand(run, clause, after)?;
+                    Some(run.prover.terms.max(most, demand))
+                });
+                extent.1 = demands.filter(|&demands| run.prover.terms.size(demands) < 400).unwrap_or(after);
+            }
+            extents.insert(pointer.object, extent);
+        }
+        Extents(extents)
+    }
+
+    pub fn ends(&self, object: Term, reach: Reach) -> (Term, Term) {
+        match reach {
+            Reach::Between(start, end) => (start, end),
+            Reach::Indexed => self.0[&object],
+        }
+    }
+}
+
+fn speaks_of(run: &Executor, formula: Term, bound: Term) -> bool {
+    subjects(&run.prover.terms, formula).contains(&bound)
+}
+
+/// The least value of `after` that satisfies the clause, where the clause is that simple.
+fn demand(run: &mut Executor, clause: Term, after: Term) -> Option<Term> {
+    if !speaks_of(run, clause, after) {
+        return Some(Term::ZERO);
+    }
+    let ways = run.prover.terms.disjuncts(clause);
+    let (own, excuses): (Vec<Term>, Vec<Term>) = ways.iter().partition(|&&way| speaks_of(run, way, after));
+    let &[own] = &own[..] else { return None };
+    let demand = match run.prover.terms.node(own).clone() {
+        Node::And(parts) => parts.iter().try_fold(Term::ZERO, |most, &part| {
+            let demand = demand(run, part, after)?;
+            Some(run.prover.terms.max(most, demand))
+        })?,
+        Node::AtMostZero(excess) => {
+            let linear = run.prover.terms.linear(excess);
+            let (bound, factor) = linear.parts.iter().copied().find(|part| speaks_of(run, part.0, after))?;
+            let rest = run.prover.terms.sum(linear.without(bound));
+            let unit = match *run.prover.terms.node(bound) {
+                Node::Quotient(bytes, size) if bytes == after => size,
+                _ => (bound == after).then_some(1)?,
+            };
+            (factor == -1 && !speaks_of(run, rest, after)).then(|| run.prover.terms.scale(rest, unit))?
+        }
+        _ => return None,
+    };
+    let excused = run.prover.terms.any(excuses);
+    Some(run.prover.terms.select(excused, Term::ZERO, demand))
+}
+
+pub fn needs(run: &mut Executor, extents: &Extents) -> Vec<Need> {
+    let named = run.objects.iter().filter(|object| matches!(object.kind, Kind::Entry | Kind::Global(_)) && object.zone != Zone::CONSTANTS);
+    let objects: Vec<Object> = named.cloned().collect();
+    let mut needs: Vec<Need> = objects.iter().filter_map(|object| need_of(run, extents, object)).collect();
+    for used in run.objects.used_zones.clone() {
+        for area in areas(run, used.zone) {
+            let whole = |pointer: &Expr| {
+                let [start, end] = [crate::ir::Unary::BytesBefore, crate::ir::Unary::BytesAfter].map(|op| Expr::unary(op, pointer.clone()));
+                Stretch { start, end, written: used.written }
+            };
+            let stretches = if let Area::Object(pointer) = &area { vec![whole(pointer)] } else { Vec::new() };
+            let need = Need { stretches, written: used.written, accessed: used.accessed, ..Need::nothing(area, used.zone) };
+            needs.extend((!needs.contains(&need)).then_some(need));
+        }
+    }
+    needs
+}
+
+fn need_of(run: &mut Executor, extents: &Extents, object: &Object) -> Option<Need> {
+    let (usage, key, entry) = (&object.usage, object.pointer.object, object.kind == Kind::Entry);
+    let express = |run: &mut Executor, term| Expresser::default().term(run, term);
+    let pointer = Expresser::default().root(run, key)?;
+    let (before, after) = (Expr::unary(crate::ir::Unary::BytesBefore, pointer.clone()), Expr::unary(crate::ir::Unary::BytesAfter, pointer.clone()));
+    let ends = |run: &mut Executor, (start, end)| express(run, start).zip(express(run, end)).unwrap_or((before.clone(), after.clone()));
+
+    let (mut fixed, mut stretches): (Vec<(bool, i128, i128)>, Vec<Stretch>) = (Vec::new(), Vec::new());
+    for &(reach, written) in &usage.touched {
+        let (start, end) = extents.ends(key, reach);
+        match (run.prover.terms.value(start), run.prover.terms.value(end)) {
+            (Some(start), Some(end)) => fixed.push((written, start, end)),
+            _ => {
+                let (start, end) = ends(run, (start, end));
+                stretches.push(Stretch { start, end, written });
+            }
+        }
+    }
+    fixed.sort_unstable();
+    fixed.dedup_by(|later, earlier| {
+        let adjoins = later.0 == earlier.0 && later.1 <= earlier.2;
+        earlier.2 = if adjoins { earlier.2.max(later.2) } else { earlier.2 };
+        adjoins
+    });
+    stretches.extend(fixed.into_iter().map(|(written, start, end)| Stretch { start: Expr::int(start), end: Expr::int(end), written }));
+
+    let mut initialised = Vec::new();
+    for read in &usage.read {
+        let covers = |other: &crate::verify::symbolic::Run| other.reach == Reach::Indexed && other.shape == read.shape && other.stride == read.shape.size();
+        if read.reach != Reach::Indexed && usage.read.iter().any(covers) {
+            continue;
+        }
+        let (start, end) = extents.ends(key, read.reach);
+        // Elements below the pointer are not counted from it, so all their bytes are asked for.
+        let (phase, stride, shape) = if read.reach == Reach::Indexed && start != Term::ZERO { (0, 1, Shape::BYTE) } else { (read.phase, read.stride, read.shape) };
+        let start = run.prover.terms.plus(start, phase);
+        let (start, end) = ends(run, (start, end));
+        initialised.push(Elements { start, end, stride, shape });
+    }
+    let blank = Need::nothing(Area::Object(pointer), object.zone);
+    let need = Need {
+        written: stretches.iter().any(|stretch| stretch.written),
+        accessed: !stretches.is_empty(),
+        stretches,
+        initialised,
+        freed: usage.freed,
+        live: usage.live && entry,
+        writable: usage.writable && entry,
+        non_null: usage.non_null,
+        room: usage.room,
+        ..blank.clone()
+    };
+    (need != blank).then_some(need)
+}

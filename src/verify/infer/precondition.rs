@@ -1,0 +1,169 @@
+//! The inferred precondition: clauses that give the open goals, and rule out no code.
+
+use super::{subjects, weaken};
+use crate::checks::Check;
+use crate::ir::SiteRef;
+use crate::logic::{Answer, Effort, Node, Path, Switch, Term};
+use crate::verify::express::Expresser;
+use crate::verify::print::Printer;
+use crate::verify::symbolic::{Executor, Goal, Meaning};
+
+/// Past this, a precondition is of no use to a reader, and the goal stays open.
+const MAX_CLAUSES: usize = 48;
+const MAX_GUARDS: usize = 6;
+const MAX_PROBES: usize = 6;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Clause {
+    pub formula: Term,
+    pub origin: SiteRef,
+    switch: Switch,
+}
+
+#[derive(Default)]
+pub struct Precondition {
+    pub clauses: Vec<Clause>,
+}
+
+impl Precondition {
+    pub fn add(&mut self, run: &mut Executor, formula: Term, origin: SiteRef) {
+        let switch = run.prover.facts.attach(&mut run.prover.terms, run.entry.path, formula);
+        self.clauses.push(Clause { formula, origin, switch });
+    }
+
+    pub fn truncate(&mut self, run: &mut Executor, length: usize) {
+        self.clauses.drain(length..).for_each(|clause| run.prover.facts.set(clause.switch, false));
+    }
+
+    /// Does `work` with the clauses off.
+    pub fn without<T>(&self, run: &mut Executor, work: impl FnOnce(&mut Executor) -> T) -> T {
+        self.clauses.iter().for_each(|clause| run.prover.facts.set(clause.switch, false));
+        let result = work(run);
+        self.clauses.iter().for_each(|clause| run.prover.facts.set(clause.switch, true));
+        result
+    }
+
+    /// Adds clauses from which the goal follows; says whether it found any.
+    pub fn extend_for(&mut self, run: &mut Executor, goal: &Goal) -> bool {
+        let origin = goal.origin.unwrap_or(goal.site);
+        let (mut path, mut formula) = (goal.path, goal.formula);
+        let impossible = |run: &mut Executor, path, formula| matches!(run.prover.satisfy(path, formula, Effort::Light), Answer::Impossible);
+        let asserted = run.program.site(goal.site).check == Check::Assertion;
+        if impossible(run, path, formula) {
+            // `assert(0)` is the author's word that the branch is not taken. Anything else that always fails is a bug.
+            let Some((choice, before)) = run.prover.facts.last_choice(path).filter(|_| asserted) else { return false };
+            (path, formula) = (before, run.prover.terms.not(choice));
+        }
+        if self.clauses.len() >= MAX_CLAUSES {
+            return false;
+        }
+        let guards: Vec<Term> = run.prover.facts.guards(Path::ROOT, path).collect();
+        let guards: Vec<Term> = guards.into_iter().flat_map(|guard| run.prover.terms.conjuncts(guard)).collect();
+        let guards: Vec<Term> = guards.into_iter().filter(|&guard| run.on_entry(guard) && run.prover.terms.size(guard) < 120).collect();
+        let mut tried = Vec::new();
+        for proposal in weaken::proposals(run, path, formula).into_iter().filter(|proposal| !proposal.conditions.is_empty()) {
+            for all_guards in [false, true] {
+                let clauses: Vec<Term> = proposal.conditions.iter().map(|&condition| guarded(run, condition, &guards, all_guards)).collect();
+                if tried.contains(&clauses) || !clauses.iter().all(|&clause| can_be_said(run, clause)) || run.prover.exhausted() {
+                    continue;
+                }
+                tried.push(clauses.clone());
+                let length = self.clauses.len();
+                clauses.iter().for_each(|&clause| self.add(run, clause, origin));
+                let sufficient = run.prover.proves(path, formula, Effort::Full);
+                if sufficient && self.rules_out_nothing(run, length, path, &proposal.conditions) {
+                    return true;
+                }
+                self.truncate(run, length);
+                if !sufficient {
+                    break;
+                }
+            }
+        }
+        false
+    }
+
+    /// Whether the goal, and the branches that test what the new clauses speak of, can still be reached.
+    fn rules_out_nothing(&mut self, run: &mut Executor, first_new: usize, goal: Path, conditions: &[Term]) -> bool {
+        let topics: Vec<Term> = conditions.iter().flat_map(|&condition| topics(run, condition)).collect();
+        let mut probes = vec![goal];
+        for path in run.trace.branches.clone() {
+            let Some((guard, _)) = run.prover.facts.last_choice(path) else { continue };
+            if probes.len() <= MAX_PROBES && run.prover.terms.size(guard) < 200 && subjects(&run.prover.terms, guard).iter().any(|subject| topics.contains(subject)) {
+                probes.push(path);
+            }
+        }
+        probes.extend(run.exit.as_ref().map(|exit| exit.path));
+        let new = run.prover.terms.all(self.clauses[first_new..].iter().map(|clause| clause.formula));
+        probes.into_iter().all(|probe| {
+            if !matches!(run.prover.satisfy(probe, new, Effort::Light), Answer::Impossible) {
+                return true;
+            }
+            let switch = |run: &mut Executor, on| self.clauses[first_new..].iter().for_each(|clause| run.prover.facts.set(clause.switch, on));
+            switch(run, false);
+            let was_dead = matches!(run.prover.satisfy(probe, Term::TRUE, Effort::Full), Answer::Impossible);
+            switch(run, true);
+            was_dead
+        })
+    }
+
+    /// Drops the clauses that the others imply.
+    pub fn minimise(&mut self, run: &mut Executor) {
+        let mut index = 0;
+        while index < self.clauses.len() {
+            let clause = self.clauses[index];
+            run.prover.facts.set(clause.switch, false);
+            if self.clauses.len() > 1 && run.prover.proves(run.entry.path, clause.formula, Effort::Light) {
+                self.clauses.remove(index);
+            } else {
+                run.prover.facts.set(clause.switch, true);
+                index += 1;
+            }
+        }
+    }
+}
+
+fn can_be_said(run: &mut Executor, clause: Term) -> bool {
+    Expresser::default().term(run, clause).is_some() && Printer::new(run).print(clause).is_some()
+}
+
+/// The values that a formula speaks of, and the pointers that it reads through.
+fn topics(run: &mut Executor, formula: Term) -> Vec<Term> {
+    let mut topics = subjects(&run.prover.terms, formula);
+    let mut at = 0;
+    while let Some(&topic) = topics.get(at) {
+        let through = match run.meaning(topic) {
+            Some(Meaning::PartOf(object, _)) => Some(object),
+            Some(Meaning::Content(..) | Meaning::StringLength(_) | Meaning::Freeable) => Some(run.prover.terms.children(topic)[0]),
+            _ => None,
+        };
+        topics.extend(through.filter(|object| !topics.contains(object) && run.prover.terms.value(*object).is_none()));
+        at += 1;
+    }
+    topics
+}
+
+/// The condition under the guards that matter to it, or under as many as a reader can take.
+fn guarded(run: &mut Executor, condition: Term, guards: &[Term], all: bool) -> Term {
+    let mut kept: Vec<Term> = Vec::new();
+    let own = topics(run, condition);
+    // An extent that is a plain length is asked for whether or not the length is small.
+    let is_extent = |run: &Executor| own.iter().any(|&topic| matches!(run.meaning(topic), Some(Meaning::PartOf(..))));
+    let plain_length = is_extent(run) && matches!(run.prover.terms.node(condition), Node::AtMostZero(excess) if run.prover.terms.linear(*excess).constant <= 0);
+    for &guard in guards {
+        let about = subjects(&run.prover.terms, guard);
+        let of_pointers = about.iter().all(|&subject| run.objects.find(subject).is_some());
+        let lower_limit = matches!(run.prover.terms.node(guard), Node::AtMostZero(excess) if run.prover.terms.linear(*excess).constant > 0 && !of_pointers);
+        let matters = about.iter().any(|subject| own.contains(subject)) && !(plain_length && lower_limit);
+        if (all || matters) && kept.len() < MAX_GUARDS && can_be_said(run, guard) {
+            kept.push(guard);
+        }
+    }
+    // A guard that reads through a pointer needs that pointer's own test.
+    let read_through: Vec<Term> = kept.clone().into_iter().flat_map(|guard| topics(run, guard)).filter(|&topic| run.objects.find(topic).is_some()).collect();
+    kept.extend(guards.iter().filter(|&&guard| matches!(subjects(&run.prover.terms, guard)[..], [only] if read_through.contains(&only))));
+    let terms = &mut run.prover.terms;
+    let premise = terms.all(kept);
+    run.conclusions.push(terms.not(condition));
+    terms.implies(premise, condition)
+}

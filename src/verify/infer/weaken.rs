@@ -1,0 +1,329 @@
+//! From a goal at some point of a function to conditions on its entry that would give it.
+
+use super::subjects;
+use crate::logic::{Bound, Linear, Node, Path, Term};
+use crate::verify::symbolic::{Executor, Meaning, Part};
+
+const MAX_DEPTH: u32 = 7;
+const FUEL: u32 = 260;
+/// A term on entry that is larger than this is bounded rather than quoted.
+const QUOTED_SIZE: u32 = 32;
+/// A type's own limit says something of the code only if it is this small.
+const TELLING_LIMIT: i128 = 1 << 16;
+const MAX_PROPOSALS: usize = 4;
+
+/// Conditions on entry that together should give the goal, and how far they stray from it.
+#[derive(Clone, Debug, Default)]
+pub struct Proposal {
+    pub conditions: Vec<Term>,
+    cost: u32,
+}
+
+pub type Proposals = Vec<Proposal>;
+
+pub struct Weakener<'r, 'a> {
+    run: &'r mut Executor<'a>,
+    fuel: u32,
+    in_use: Vec<Term>,
+}
+
+fn both(a: Proposals, b: &Proposals) -> Proposals {
+    let pair = |a: &Proposal, b: &Proposal| Proposal { conditions: [&a.conditions[..], &b.conditions].concat(), cost: a.cost + b.cost };
+    best(a.iter().flat_map(|a| b.iter().map(move |b| pair(a, b))).collect())
+}
+
+fn best(mut options: Proposals) -> Proposals {
+    options.sort_by_key(|option| option.cost);
+    options.dedup_by(|a, b| a.conditions == b.conditions);
+    options.truncate(MAX_PROPOSALS);
+    options
+}
+
+fn costing(mut options: Proposals, cost: u32) -> Proposals {
+    options.iter_mut().for_each(|option| option.cost += cost);
+    options
+}
+
+/// The best first. None is checked.
+pub fn proposals(run: &mut Executor, path: Path, goal: Term) -> Proposals {
+    let mut weakener = Weakener { run, fuel: FUEL, in_use: Vec::new() };
+    let mut options = weakener.formula(path, goal, 0);
+    let plain = weakener.run.prover.terms.without_wraps(goal);
+    if plain != goal {
+        // Arithmetic is seldom meant to wrap: ask for the plain goal, and then that nothing wraps too.
+        weakener.fuel = FUEL;
+        let unwrapped = weakener.formula(path, plain, 0);
+        let fitting = weakener.no_wraps(goal);
+        let fitting = weakener.formula(path, fitting, 2);
+        options = [unwrapped.clone(), both(unwrapped, &fitting), options].concat();
+    }
+    options
+}
+
+impl Weakener<'_, '_> {
+    fn no_wraps(&mut self, goal: Term) -> Term {
+        let mut wraps = Vec::new();
+        self.run.prover.terms.walk([goal], |term| {
+            if let Node::Wrap(ty, inner) = *self.run.prover.terms.node(term) {
+                wraps.push((ty, inner));
+            }
+            !matches!(self.run.prover.terms.node(term), Node::Apply(..))
+        });
+        let fits: Vec<Term> = wraps.into_iter().take(6).map(|(ty, inner)| {
+            let inner = self.run.prover.terms.without_wraps(inner);
+            self.run.fits(ty, inner)
+        }).collect();
+        self.run.prover.terms.all(fits)
+    }
+
+    fn quotable(&self, term: Term) -> bool {
+        self.run.on_entry(term) && self.run.prover.terms.size(term) <= QUOTED_SIZE + 12 * self.reads(term)
+    }
+
+    /// A read of memory is short to say, however many terms its address takes.
+    fn reads(&self, term: Term) -> u32 {
+        if self.run.prover.terms.size(term) > 300 {
+            return 0;
+        }
+        subjects(&self.run.prover.terms, term).iter().map(|&subject| self.run.prover.terms.size(subject) / 8).sum::<u32>().min(12)
+    }
+
+    fn quoted(&mut self, formula: Term) -> Proposals {
+        if formula == Term::FALSE {
+            return Vec::new();
+        }
+        let conditions = self.run.prover.terms.conjuncts(formula).to_vec();
+        let mut cost = 0;
+        self.run.prover.terms.walk([formula], |term| {
+            let node = self.run.prover.terms.node(term);
+            cost += match node {
+                Node::Apply(..) => 1,
+                Node::Select(..) | Node::Wrap(..) => 4,
+                _ => 0,
+            };
+            !matches!(node, Node::Apply(..))
+        });
+        vec![Proposal { conditions, cost }]
+    }
+
+    fn formula(&mut self, path: Path, goal: Term, depth: u32) -> Proposals {
+        self.fuel = self.fuel.saturating_sub(1);
+        self.run.prover.steps += 200;
+        if self.run.prover.evident(path, goal) {
+            return vec![Proposal::default()];
+        }
+        if self.fuel == 0 || depth > MAX_DEPTH {
+            return Vec::new();
+        }
+        match self.run.prover.terms.node(goal).clone() {
+            Node::And(parts) => parts.iter().fold(vec![Proposal::default()], |all, &part| if all.is_empty() { all } else { both(all, &self.formula(path, part, depth)) }),
+            Node::AtMostZero(excess) => {
+                let options = self.at_most_zero(path, self.run.prover.terms.linear(excess), depth);
+                if options.is_empty() { self.for_contents(path, goal) } else { options }
+            }
+            _ if self.quotable(goal) => self.quoted(goal),
+            Node::IsZero(difference) => {
+                let linear = self.run.prover.terms.linear(difference);
+                let below = self.at_most_zero(path, linear.negated(), depth + 1);
+                let options = if below.is_empty() { below } else { both(self.at_most_zero(path, linear, depth + 1), &below) };
+                if options.is_empty() { self.for_contents(path, goal) } else { options }
+            }
+            Node::Not(inner) => match *self.run.prover.terms.node(inner) {
+                Node::IsZero(difference) => {
+                    let mut options = self.for_contents(path, goal);
+                    for mut side in [self.run.prover.terms.linear(difference).negated(), self.run.prover.terms.linear(difference)] {
+                        side.constant += 1;
+                        options.extend(costing(self.at_most_zero(path, side, depth + 2), 3));
+                    }
+                    best(options)
+                }
+                Node::And(_) => self.disjunction(path, goal, depth),
+                _ => Vec::new(),
+            },
+            _ => Vec::new(),
+        }
+    }
+
+    /// The alternatives that the entry decides stay, beside what would give one of the others.
+    fn disjunction(&mut self, path: Path, goal: Term, depth: u32) -> Proposals {
+        let ways = self.run.prover.terms.disjuncts(goal);
+        let (kept, others): (Vec<Term>, Vec<Term>) = ways.iter().partition(|&&way| self.quotable(way));
+        let excuse = self.run.prover.terms.any(kept.iter().copied().take(4));
+        let mut options = costing(self.quoted(excuse), 12);
+        for &way in others.iter().rev().take(4) {
+            let rest = self.run.prover.terms.any(ways.iter().copied().filter(|&other| other != way));
+            let case = self.run.prover.terms.not(rest);
+            let case = self.run.prover.facts.branch(&mut self.run.prover.terms, path, case);
+            let found = self.formula(case, way, depth + 1);
+            options.extend(self.excused(found, excuse));
+        }
+        best(options)
+    }
+
+    fn excused(&mut self, mut options: Proposals, excuse: Term) -> Proposals {
+        for condition in options.iter_mut().flat_map(|option| &mut option.conditions) {
+            self.run.conclusions.push(self.run.prover.terms.not(*condition));
+            *condition = self.run.prover.terms.or(excuse, *condition);
+        }
+        options
+    }
+
+    fn at_most_zero(&mut self, path: Path, goal: Linear, depth: u32) -> Proposals {
+        self.fuel = self.fuel.saturating_sub(1);
+        self.run.prover.steps += 100;
+        let range = self.run.prover.terms.range_of(&goal);
+        if range.high <= 0 {
+            return vec![Proposal::default()];
+        }
+        if range.low > 0 || self.fuel == 0 || depth > MAX_DEPTH {
+            return Vec::new();
+        }
+        let Some(&(atom, factor)) = goal.parts.iter().filter(|part| !self.quotable(part.0)).max_by_key(|part| (self.run.prover.terms.age(part.0), part.0)) else {
+            return self.on_entry(path, goal, depth);
+        };
+        let mut options = self.through_bounds(path, &goal, (atom, factor), depth);
+        if let Node::Select(condition, ..) = *self.run.prover.terms.node(atom) {
+            options.extend(self.by_cases(path, &goal, condition, depth));
+        }
+        let own = self.run.prover.terms.range(atom);
+        let extreme = if factor > 0 { own.high } else { own.low };
+        if extreme.unsigned_abs() <= TELLING_LIMIT.unsigned_abs() && let Some(rest) = goal.without(atom).combine(1, &Linear::constant(extreme), factor) {
+            options.extend(costing(self.at_most_zero(path, rest.tightened(), depth), if extreme == 0 { 3 } else { 9 }));
+        }
+        best(options)
+    }
+
+    /// A goal that the entry decides. An index that is tested against a parameter suggests that as the extent.
+    fn on_entry(&mut self, path: Path, goal: Linear, depth: u32) -> Proposals {
+        let whole = self.run.prover.terms.sum(goal.clone());
+        let formula = self.run.prover.terms.at_most_zero(whole);
+        if self.run.prover.evident(path, formula) {
+            return vec![Proposal::default()];
+        }
+        let mut options = self.quoted(formula);
+        let extent = goal.parts.iter().any(|part| part.1 < 0 && matches!(self.run.meaning(part.0), Some(Meaning::PartOf(_, Part::After))));
+        for &(atom, factor) in &goal.parts {
+            if matches!(self.run.prover.terms.node(atom), Node::Select(..)) && self.run.prover.terms.size(atom) > 6 {
+                let Node::Select(condition, ..) = *self.run.prover.terms.node(atom) else { continue };
+                options.extend(self.through_bounds(path, &goal, (atom, factor), depth + 1));
+                options.extend(self.by_cases(path, &goal, condition, depth + 1));
+                break;
+            }
+            if extent && factor > 0 && goal.parts.len() == 2 && goal.constant > 0 && depth == 0 {
+                self.run.prover.facts.focus(path);
+                for bound in self.run.prover.facts.bounds(&mut self.run.prover.terms, atom, true, 8) {
+                    let fact = self.run.prover.terms.linear(bound.excess);
+                    let parameter = |part: &(Term, i128)| part.0 == atom || matches!(self.run.meaning(part.0), Some(Meaning::Parameter(_)));
+                    if self.run.prover.facts.is_choice(bound.at) && bound.given == Term::TRUE && fact.parts.len() == 2 && fact.constant > 0 && fact.parts.iter().all(parameter) {
+                        let wider = goal.eliminate(atom, &fact).map(|rest| self.run.prover.terms.sum(rest));
+                        let wider = wider.map(|rest| self.run.prover.terms.at_most_zero(rest));
+                        options.splice(0..0, wider.map(|wider| Proposal { conditions: vec![wider], cost: 1 }));
+                    }
+                }
+            }
+        }
+        best(options)
+    }
+
+    fn through_bounds(&mut self, path: Path, goal: &Linear, (atom, factor): (Term, i128), depth: u32) -> Proposals {
+        self.run.prover.facts.focus(path);
+        let mut bounds = self.run.prover.facts.bounds(&mut self.run.prover.terms, atom, factor > 0, 40);
+        bounds.retain(|bound| !self.in_use.contains(&bound.excess));
+        let mut tries: Vec<(u32, Bound, Linear)> = Vec::new();
+        for bound in bounds {
+            let terms = &mut self.run.prover.terms;
+            let fact = terms.linear(bound.excess);
+            // A limit of a type, or an extent that an earlier check vouched for, is no bound that an author meant.
+            let extents = fact.parts.iter().filter(|part| goal.coefficient(part.0) == 0 && matches!(self.run.meaning(part.0), Some(Meaning::PartOf(_, Part::After)))).count();
+            let terms = &mut self.run.prover.terms;
+            let Some(rest) = goal.eliminate(atom, &fact).filter(|rest| terms.range_of(rest).low <= 0) else { continue };
+            let of_a_type = fact.constant.abs() > 1 << 30 && rest.constant.abs() > 1 << 30 && goal.constant.abs() < 1 << 30;
+            let roomy = goal.constant.abs() >= 1 << 30;
+            if !of_a_type && (extents == 0 || roomy) {
+                let unknowns = rest.parts.iter().filter(|part| !self.run.on_entry(part.0)).count() as u32;
+                let strings = fact.parts.iter().any(|part| matches!(self.run.meaning(part.0), Some(Meaning::StringLength(_))));
+                let cost = 1 + u32::from(!self.run.prover.facts.is_choice(bound.at)) + 2 * u32::from(bound.given != Term::TRUE) + 2 * u32::from(strings) + 4 * extents as u32;
+                tries.push((cost + 8 * unknowns, bound, rest));
+            }
+        }
+        // Of bounds that differ only in a constant, the tightest comes first.
+        tries.sort_by_key(|entry| (entry.0, entry.2.constant));
+        let mut options = Vec::new();
+        let mut tried: Vec<(Linear, Term)> = Vec::new();
+        for (cost, bound, rest) in tries.iter().take(12) {
+            let tighter = |other: &Linear, given: Term| other.parts == rest.parts && (given == Term::TRUE || given == bound.given) && other.constant < rest.constant;
+            if tries.iter().any(|other| tighter(&other.2, other.1.given)) || tried.contains(&(rest.clone(), bound.given)) {
+                continue;
+            }
+            tried.push((rest.clone(), bound.given));
+            self.in_use.push(bound.excess);
+            let found = self.at_most_zero(path, rest.clone(), depth + 1);
+            let found = if found.is_empty() || bound.given == Term::TRUE { found } else { both(found, &self.formula(path, bound.given, depth + 2)) };
+            self.in_use.pop();
+            // A looser constant asks more of callers.
+            let looseness = tries.iter().filter(|other| other.2.parts == rest.parts && other.2.constant < rest.constant).count().min(1) as u32;
+            options.extend(costing(found, cost % 8 + 4 * looseness));
+        }
+        best(options)
+    }
+
+    fn by_cases(&mut self, path: Path, goal: &Linear, condition: Term, depth: u32) -> Proposals {
+        let whole = self.run.prover.terms.sum(goal.clone());
+        let mut all = vec![Proposal { conditions: Vec::new(), cost: 2 }];
+        for holds in [true, false] {
+            let terms = &mut self.run.prover.terms;
+            let (negation, branch) = (terms.not(condition), terms.branch_of(whole, condition, holds));
+            let (case, other) = if holds { (condition, negation) } else { (negation, condition) };
+            if all.is_empty() || self.run.prover.evident(path, other) {
+                continue;
+            }
+            let inside = self.run.prover.facts.branch_into(&mut self.run.prover.terms, path, case);
+            let branch = self.run.prover.terms.linear(branch).tightened();
+            let mut found = self.at_most_zero(inside, branch, depth + 1);
+            if self.quotable(case) {
+                found = self.excused(found, other);
+                found.extend(costing(self.quoted(other), 20));
+            }
+            all = both(all, &found);
+        }
+        all
+    }
+
+    /// A goal about the element at a moving index, as one about all that the index passes.
+    fn for_contents(&mut self, path: Path, goal: Term) -> Proposals {
+        let terms = &mut self.run.prover.terms;
+        let moving: Vec<Term> = terms.leaves(goal).iter().copied().filter(|&leaf| terms.symbol_age(leaf) > 0).collect();
+        let &[index] = &moving[..] else { return Vec::new() };
+        if !terms.children(index).is_empty() || subjects(terms, goal).iter().all(|&subject| terms.age(subject) == 0 || subject == index) {
+            return Vec::new();
+        }
+        self.run.prover.facts.focus(path);
+        let ends = [false, true].map(|above| {
+            let bounds = self.run.prover.facts.bounds(&mut self.run.prover.terms, index, above, 40);
+            let terms = &mut self.run.prover.terms;
+            let sign = if above { 1 } else { -1 };
+            let usable = |bound: &Bound| bound.given == Term::TRUE && terms.linear(bound.excess).coefficient(index) == sign;
+            let bounds: Vec<Bound> = bounds.into_iter().filter(usable).collect();
+            let limits: Vec<(bool, Term)> = bounds.iter().map(|bound| (self.run.prover.facts.is_choice(bound.at), terms.add_scaled(index, bound.excess, -sign))).collect();
+            let own = terms.range(index).low;
+            let fallback = (!above && own == 0).then_some(Term::ZERO);
+            let limits: Vec<_> = limits.into_iter().filter(|limit| terms.age(limit.1) == 0).collect();
+            let chosen = limits.iter().find(|limit| limit.0).or(limits.last()).map(|limit| limit.1);
+            let tightest = limits.iter().filter_map(|limit| Some((terms.gap(limit.1, chosen?)? * sign, limit.1))).min();
+            tightest.map(|limit| limit.1).or(fallback)
+        });
+        let [Some(low), Some(high)] = ends else { return Vec::new() };
+        let about_element = |run: &mut Executor, guard: Term| {
+            let terms = &mut run.prover.terms;
+            let only_index = terms.leaves(guard).iter().all(|&leaf| leaf == index || terms.symbol_age(leaf) == 0);
+            only_index && terms.size(guard) < 60 && subjects(terms, guard).iter().any(|&subject| subject != index && terms.age(subject) > 0)
+        };
+        let guards: Vec<Term> = self.run.prover.facts.guards(Path::ROOT, path).collect();
+        let guards: Vec<Term> = guards.into_iter().filter(|&guard| about_element(self.run, guard)).take(3).collect();
+        let terms = &mut self.run.prover.terms;
+        let (premise, variable) = (terms.all(guards), terms.bound_variable());
+        let body = terms.implies(premise, goal);
+        let body = terms.replace(body, index, variable);
+        vec![Proposal { conditions: vec![terms.forall(variable, low, high, body)], cost: 10 }]
+    }
+}

@@ -1,0 +1,201 @@
+//! Inferred annotations as a colleague would write them.
+
+use super::outcome::Described;
+use super::posts::Role;
+use super::precondition::Precondition;
+use crate::ir::TypeKind;
+use crate::logic::{Effort, Memo, Node, Term};
+use crate::verdict::LoopResult;
+use crate::verify::print::{Printer, merge_ranges};
+use crate::verify::symbolic::{CutLoop, Executor, Kind, Named, Object, Reach, Value};
+use indexmap::{IndexMap, IndexSet};
+
+const MAX_POST_SIZE: u32 = 80;
+
+pub fn precondition(run: &mut Executor, inferred: &Precondition) -> Vec<String> {
+    let formulas: Vec<Term> = inferred.clauses.iter().map(|clause| clause.formula).collect();
+    let unguarded: Vec<Term> = formulas.iter().copied().filter(|&formula| run.prover.terms.disjuncts(formula).len() == 1).collect();
+    // Clauses under one guard are said together.
+    let mut groups: IndexMap<Term, Vec<Term>> = IndexMap::new();
+    for &formula in &formulas {
+        let ways = run.prover.terms.disjuncts(formula);
+        let own = ways.iter().copied().rev().find(|&way| {
+            let negation = run.prover.terms.not(way);
+            run.conclusions.contains(&negation)
+        });
+        let own = own.unwrap_or(formula);
+        let excuse = run.prover.terms.any(ways.iter().copied().filter(|&way| way != own && own != formula));
+        groups.entry(excuse).or_default().push(own);
+    }
+    let mut texts = Vec::new();
+    for (excuse, mut conclusions) in groups {
+        // What reads through a pointer says that it is not null.
+        let others = [&unguarded[..], &conclusions].concat();
+        conclusions.retain(|&conclusion| {
+            let tested = run.objects.iter().map(|object| object.pointer.object).collect::<Vec<_>>().into_iter().find(|&object| run.prover.terms.nonzero(object) == conclusion);
+            tested.is_none_or(|object| !others.iter().any(|&other| !matches!(run.prover.terms.node(other), Node::Forall { .. }) && Printer::new(run).dereferences(other, object)))
+        });
+        if excuse == Term::FALSE {
+            texts.splice(0..0, merge_ranges(conclusions.iter().filter_map(|&conclusion| Printer::new(run).print(conclusion)).collect()));
+        } else if !conclusions.is_empty() {
+            let conclusion = run.prover.terms.all(conclusions.iter().copied());
+            run.conclusions.push(run.prover.terms.not(conclusion));
+            let whole = run.prover.terms.or(excuse, conclusion);
+            match Printer::new(run).print(whole) {
+                Some(text) => texts.push(text),
+                None => texts.extend(conclusions.iter().filter_map(|&conclusion| {
+                    let clause = run.prover.terms.or(excuse, conclusion);
+                    Printer::new(run).print(clause)
+                })),
+            }
+        }
+    }
+    texts.extend(separation(run));
+    texts
+}
+
+fn storage(run: &mut Executor, object: &Object) -> Option<String> {
+    let size = object.element.map_or(0, |ty| i128::from(run.program.ty(ty).size));
+    let within_one = |reach: Reach| matches!(reach, Reach::Between(start, end) if run.prover.terms.value(start).is_some_and(|start| start >= 0) && run.prover.terms.value(end).is_some_and(|end| end <= size));
+    let single = !object.array && object.usage.touched.iter().all(|touch| within_one(touch.0));
+    let name = Printer::new(run).pointer_name(object.pointer.object)?;
+    Some(match object.kind {
+        Kind::Global(_) => name,
+        _ if single => format!("*{name}"),
+        _ => format!("{name}.all"),
+    })
+}
+
+/// That memory of one type which the function writes is apart from the rest that it uses.
+fn separation(run: &mut Executor) -> Vec<String> {
+    let mut by_type: IndexMap<_, Vec<Object>> = IndexMap::new();
+    for object in run.objects.iter().filter(|object| !object.usage.touched.is_empty() && !object.private) {
+        let exposed = match object.kind {
+            Kind::Global(id) => !run.program.global(id).is_static || run.program.global(id).address_escapes,
+            kind => kind == Kind::Entry,
+        };
+        if let Some(element) = object.element.filter(|_| exposed) {
+            by_type.entry(element).or_default().push(object.clone());
+        }
+    }
+    let mut clauses = Vec::new();
+    for mut objects in by_type.into_values() {
+        objects.dedup_by_key(|object| object.zone.own);
+        let (written, read): (Vec<Object>, Vec<Object>) = objects.into_iter().partition(|object| object.usage.touched.iter().any(|touch| touch.1));
+        let groups: Vec<Vec<&Object>> = if read.is_empty() { vec![written.iter().collect()] } else { read.iter().map(|one| written.iter().chain([one]).collect()).collect() };
+        for group in groups.into_iter().filter(|group| group.len() > 1 && group.iter().any(|object| object.kind == Kind::Entry)) {
+            let names: Vec<String> = group.into_iter().filter_map(|object| storage(run, object)).collect();
+            clauses.extend((names.len() > 1).then(|| format!("disjoint({})", names.join(", "))));
+        }
+    }
+    clauses
+}
+
+pub fn postcondition(run: &mut Executor, described: &Described) -> Vec<String> {
+    let result = run.exit.as_ref().and_then(|exit| exit.result);
+    let mut printer = Printer::new(run);
+    let mut named = Vec::new();
+    for output in &described.outputs {
+        let name = match output.role {
+            Role::Result => Some("result".to_owned()),
+            Role::Cell(at, shape) => printer.lvalue(at.object, at.offset, shape),
+            _ => None,
+        };
+        named.extend(name.map(|name| (name, *output)));
+    }
+    named.iter().for_each(|(name, output)| printer.name(output.variable, name));
+    printer.after_entry = true;
+    let mut texts = Vec::new();
+    if let Some(Value::Pointer(pointer)) = result {
+        texts.extend(printer.pointer_text(pointer.object, pointer.offset).map(|text| format!("result == {text}")));
+    }
+    for (name, output) in named.iter().filter(|entry| entry.1.settled) {
+        texts.extend(printer.operand_of_comparison(output.value, MAX_POST_SIZE).map(|value| format!("{name} == {value}")));
+    }
+    texts.extend(merge_ranges(described.posts.iter().filter_map(|&post| printer.print(post)).collect()));
+    texts
+}
+
+pub fn frame(run: &mut Executor, described: &Described) -> Option<Vec<String>> {
+    let written = described.written.as_ref()?;
+    let mut items = IndexSet::new();
+    for &(at, shape) in written {
+        let object = run.objects.get(at.object).clone();
+        let wholly = written.iter().any(|other| other.0.object == at.object && other.1.is_none());
+        if !object.private {
+            let cell = shape.filter(|_| !wholly).and_then(|shape| Printer::new(run).lvalue(at.object, at.offset, shape));
+            items.insert(cell.or_else(|| storage(run, &object))?);
+        }
+    }
+    Some(items.into_iter().collect())
+}
+
+/// A loop's invariants that say something that the others do not, and its measure.
+pub fn of_loop(run: &mut Executor, found: &CutLoop, invariants: &[Term], measure: &[Term]) -> LoopResult {
+    const MAX_SHOWN: usize = 24;
+    let mut names = Vec::new();
+    let mut positions = Memo::default();
+    let own = |value: Value| found.variables.iter().map(|variable| variable.head).find(|&head| match value {
+        Value::Number(number) => number == head,
+        Value::Pointer(pointer) => run.prover.terms.linear(pointer.offset).coefficient(head) > 0 && run.prover.terms.age(pointer.object) < found.age,
+    });
+    let holders: Vec<(Value, Named, Option<Term>)> = run.objects.holders.iter().map(|(&value, &named)| (value, named, own(value))).collect();
+    let function = run.program.function(run.function);
+    let mut reassigned = Vec::new();
+    for (value, named, head) in holders {
+        let name = match named {
+            Named::Register(owner, register) if owner == run.function => Some(function.register(register).name.clone()).filter(|name| !name.is_empty()),
+            Named::Register(..) => None,
+            Named::Cell(at, shape) => Printer::new(run).lvalue(at.object, at.offset, shape),
+        };
+        let Some(name) = name else { continue };
+        match (value, head) {
+            (Value::Number(number), _) => {
+                names.push((number, name.clone()));
+                let entry = found.variables.iter().find(|variable| Some(variable.head) == head).map(|variable| variable.entry);
+                reassigned.extend(entry.filter(|&entry| run.prover.terms.value(entry).is_none() && !matches!(run.prover.terms.node(entry), Node::Linear(_))).map(|entry| (entry, name)));
+            }
+            (Value::Pointer(pointer), Some(head)) => {
+                let size = match named {
+                    Named::Register(_, register) => match run.program.ty(function.register(register).ty).kind {
+                        TypeKind::Pointer(ty) => i128::from(run.program.ty(ty.target).size),
+                        _ => continue,
+                    },
+                    Named::Cell(..) => Printer::new(run).element_size(pointer.object),
+                };
+                let steps = run.prover.terms.linear(pointer.offset).coefficient(head) / size.max(1);
+                let count = run.prover.terms.bound_variable();
+                positions.insert(head, run.prover.terms.quotient(count, steps.max(1)));
+                names.push((count, format!("{name} - old({name})")));
+            }
+            _ => {}
+        }
+    }
+    let print = |run: &mut Executor, term: Term| {
+        let term = run.prover.terms.substitute(term, &mut positions.clone());
+        let mut printer = Printer::new(run);
+        reassigned.iter().for_each(|(entry, name)| printer.name(*entry, &format!("old({name})")));
+        names.iter().for_each(|(term, name)| printer.name(*term, name));
+        printer.print(term)
+    };
+    let mut shown: Vec<(Term, String)> = invariants.iter().filter_map(|&invariant| Some((invariant, print(run, invariant)?))).take(MAX_SHOWN).collect();
+    shown.sort_by_key(|entry| entry.1.len());
+    for index in (0..shown.len()).rev() {
+        let others = run.prover.terms.all(shown.iter().enumerate().filter(|entry| entry.0 != index).map(|entry| entry.1.0));
+        let given = run.prover.assume(run.entry.path, others);
+        if run.prover.proves(given, shown[index].0, Effort::Light) {
+            shown.remove(index);
+        }
+    }
+    let decrease = measure.iter().map(|&component| {
+        // A written variant is bounded by zero.
+        let terms = &mut run.prover.terms;
+        let natural = terms.at_most(Term::ZERO, component);
+        let bounded = found.back.as_ref().is_none_or(|back| run.prover.follows(back.path, natural));
+        let lowest = if bounded { 0 } else { run.prover.terms.range(component).low };
+        let shifted = run.prover.terms.plus(component, -lowest);
+        print(run, shifted)
+    });
+    let decrease = decrease.collect::<Option<_>>().unwrap_or_default();
+    LoopResult { id: found.id, keep: merge_ranges(shown.into_iter().map(|entry| entry.1).collect()), decrease }
+}

@@ -1,0 +1,19 @@
+//! From a program to its verdicts: each function is run on symbols, its annotations are guessed
+//! and proved, and what stays open is searched for a failing input.
+
+mod attempt;
+mod call_graph;
+mod context;
+mod express;
+mod function;
+mod infer;
+mod inputs;
+mod print;
+mod recursion;
+mod schedule;
+mod search;
+mod summary;
+mod symbolic;
+
+use context::Context;
+pub use schedule::verify;

@@ -1,0 +1,155 @@
+//! What callers know of a function, in place of its body.
+//!
+//! Expressions are read in the state on entry, unless they are under [`EXIT`].
+
+use super::symbolic::{Definedness, Shape, Zone};
+use crate::ir::{Access, BoundId, Expr, Member, SiteId, SiteRef, SnapshotId};
+use crate::logic::Interval;
+use std::collections::BTreeSet;
+
+pub const EXIT: SnapshotId = SnapshotId(u32::MAX);
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    /// The inferred precondition. Written clauses stay in the contract.
+    pub pre: Vec<Requirement>,
+    /// The ambient conditions.
+    pub needs: Vec<Need>,
+    pub outcome: Outcome,
+    /// The function's own findings, for which no caller answers.
+    pub open: BTreeSet<SiteId>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Requirement {
+    pub condition: Expr,
+    pub origin: SiteRef,
+    pub text: String,
+}
+
+/// Memory that a caller can find.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Area {
+    /// The object that the pointer points into.
+    Object(Expr),
+    /// All that can be reached through the pointers in that object.
+    Beyond(Expr),
+    /// The non-static globals, and all that they reach.
+    Externals,
+    /// The same for static ones.
+    Statics,
+    Anywhere,
+}
+
+/// How the function uses one area. What it writes must be apart from what it uses through any
+/// other need, unless their zones meet, in which case it has allowed for the overlap.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Need {
+    pub area: Area,
+    pub zone: Zone,
+    /// Empty for an area that is not one object, all of which counts as used.
+    pub stretches: Vec<Stretch>,
+    pub initialised: Vec<Elements>,
+    pub written: bool,
+    /// Whether anything rests on its content, as opposed to its being scrambled only.
+    pub accessed: bool,
+    pub freed: bool,
+    pub live: bool,
+    pub writable: bool,
+    pub non_null: bool,
+    /// The bytes that a non-null pointer must have after it.
+    pub room: i128,
+}
+
+/// Bytes counted from a pointer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stretch {
+    pub start: Expr,
+    pub end: Expr,
+    pub written: bool,
+}
+
+/// The scalars at `start`, `start + stride`... that end by `end` and lie within the bounds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Elements {
+    pub start: Expr,
+    pub end: Expr,
+    pub stride: i128,
+    pub shape: Shape,
+}
+
+/// What a call leaves behind. The default is that of a function that never returns.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outcome {
+    pub returns: bool,
+    /// What [`Expr::Bound`] means here, by index; each uses only earlier ones.
+    pub unknowns: Vec<Unknown>,
+    /// In order.
+    pub effects: Vec<Effect>,
+    pub result: Option<Expr>,
+    pub facts: Vec<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Unknown {
+    /// `external` says that hardware or a function with no body has a hand in it.
+    Integer { range: Interval, external: bool },
+    Alias(Expr),
+    /// A new heap block of this size.
+    Block(Expr),
+    Pointer(Vec<Area>),
+    /// Bound by a quantifier.
+    Variable,
+}
+
+impl Unknown {
+    pub fn name(index: usize) -> Expr {
+        Expr::Bound(BoundId(index as u32))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Effect {
+    pub when: Expr,
+    pub change: Change,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    /// The final content of a scalar, and whether it is initialised.
+    Cell { access: Access, value: Expr, set: Expr },
+    Fill { to: Expr, size: Expr, byte: Expr },
+    /// From memory as it was on entry.
+    Copy { to: Expr, from: Expr, size: Expr },
+    Scramble { to: Expr, size: Expr, how: Scrambling },
+    ScrambleArea { area: Area, how: Scrambling },
+    Free(Expr),
+    FreeSome(Area),
+    /// Pointers into the second may have been stored in the first.
+    Link(Area, Area),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scrambling {
+    /// Only this part of each struct of its type changes.
+    pub member: Option<Member>,
+    pub definedness: Definedness,
+    /// Whether a function with no body chooses the new content.
+    pub external: bool,
+}
+
+impl Need {
+    pub fn nothing(area: Area, zone: Zone) -> Need {
+        let (stretches, initialised) = (Vec::new(), Vec::new());
+        Need { area, zone, stretches, initialised, written: false, accessed: false, freed: false, live: false, writable: false, non_null: false, room: 0 }
+    }
+}
+
+impl Outcome {
+    /// That of a function that may do anything.
+    pub fn unknown() -> Outcome {
+        let how = Scrambling { member: None, definedness: Definedness::Kept, external: false };
+        let changes = [Change::ScrambleArea { area: Area::Anywhere, how }, Change::Link(Area::Anywhere, Area::Anywhere)];
+        Outcome { returns: true, effects: changes.map(|change| Effect { when: Expr::int(1), change }).to_vec(), ..Outcome::default() }
+    }
+}

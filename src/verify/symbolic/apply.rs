@@ -1,0 +1,110 @@
+//! Carries out what a summary says that a call does.
+
+use super::step::{Ended, Flow};
+use super::{Event, Executor, Owner, State, Value, Zone};
+use crate::ir::{BoundId, FunctionId};
+use crate::logic::Term;
+use crate::verify::summary::{Change, EXIT, Effect, Outcome, Unknown};
+
+impl Executor<'_> {
+    /// Reads expressions that state what is so, and oblige no caller.
+    pub(super) fn describe<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.describing, true);
+        let result = read(self);
+        self.describing = outer;
+        result
+    }
+
+    /// The outcome holds only under the precondition; unless that is `met`, only its frame is used.
+    pub(super) fn apply_outcome(&mut self, entry: &State, callee: FunctionId, outcome: &Outcome, met: bool) -> Flow<State> {
+        if !outcome.returns && met {
+            return Err(Ended);
+        }
+        let mut exit = entry.leaving(None);
+        self.within(callee, Owner::Nobody, entry, |this| {
+            this.describe(|this| {
+                for (index, unknown) in (0..).zip(&outcome.unknowns) {
+                    let value = this.instantiate(entry, unknown);
+                    this.activation().bound.insert(BoundId(index), value);
+                }
+                outcome.effects.iter().for_each(|effect| this.take_effect(entry, &mut exit, effect));
+                exit.result = match (&outcome.result, this.current().result) {
+                    (Some(result), Some(ty)) if met || super::Shape::of(this.program, ty, None).scalar == super::Scalar::Pointer => Some(this.value(entry, result)),
+                    (_, ty) => ty.map(|ty| this.any_value(ty, Zone::default(), false)),
+                };
+                let mut after = entry.clone();
+                after.memory = exit.memory;
+                this.activation().snapshots.insert(EXIT, after);
+                for fact in outcome.facts.iter().filter(|_| met) {
+                    let formula = this.truth(entry, fact);
+                    this.assume(&mut exit, formula)?;
+                }
+                Ok(())
+            })
+        })?;
+        Ok(exit)
+    }
+
+    fn instantiate(&mut self, entry: &State, unknown: &Unknown) -> Value {
+        match unknown {
+            Unknown::Integer { range, external } => {
+                let value = self.prover.terms.fresh(*range);
+                self.set_external(value, *external);
+                Value::Number(value)
+            }
+            Unknown::Alias(expr) => self.value(entry, expr),
+            Unknown::Block(size) => {
+                let size = self.number(entry, size);
+                Value::Pointer(self.make_object(size, None, true, false))
+            }
+            Unknown::Pointer(areas) => {
+                let zone = areas.iter().fold(Zone::default(), |zone, area| zone.union(self.area_zone(entry, area)));
+                Value::Pointer(self.unknown_pointer(zone, false, None))
+            }
+            Unknown::Variable => Value::Number(Term::ZERO),
+        }
+    }
+
+    fn take_effect(&mut self, entry: &State, exit: &mut State, effect: &Effect) {
+        let when = self.truth(entry, &effect.when);
+        let when = self.prover.decided(entry.path, when);
+        if when == Term::FALSE {
+            return;
+        }
+        match &effect.change {
+            Change::Cell { access, value, set } => {
+                let (place, value, set) = (self.probe(entry, access), self.value(entry, value), self.truth(entry, set));
+                self.store(exit, when, place, value, set);
+            }
+            Change::Fill { to, size, byte } => {
+                let (to, size, byte) = (self.pointer(entry, to), self.number(entry, size), self.number(entry, byte));
+                self.write(exit, when, to, size, |to| Event::Fill { to, size, byte });
+            }
+            Change::Copy { to, from, size } => {
+                let (to, from, size) = (self.pointer(entry, to), self.pointer(entry, from), self.number(entry, size));
+                self.copy(exit, when, to, from, size, entry.memory);
+            }
+            Change::Scramble { to, size, how } => {
+                let (to, size) = (self.pointer(entry, to), self.number(entry, size));
+                self.scramble(exit, when, to, size, *how);
+            }
+            Change::ScrambleArea { area, how } => {
+                let zone = self.area_zone(entry, area);
+                self.scramble_zone(exit, when, zone, *how);
+            }
+            Change::Free(pointer) => {
+                let pointer = self.pointer(entry, pointer);
+                self.free(exit, when, pointer);
+            }
+            Change::FreeSome(area) => {
+                let zone = self.area_zone(entry, area);
+                self.objects.use_zone(zone, true, false);
+                self.record(exit, zone, when, Event::FreeSome);
+            }
+            Change::Link(holder, target) => {
+                let (holder, target) = (self.area_zone(entry, holder), self.area_zone(entry, target));
+                self.log.link(holder, target);
+            }
+        }
+    }
+}

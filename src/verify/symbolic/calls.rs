@@ -1,0 +1,245 @@
+//! Calls: which function is meant, and whether its body, its summary or its contract stands for it.
+
+use super::step::{Ended, Flow};
+use super::{Executor, Kind, Meaning, Owner, Pointer, RecursiveCall, Scalar, Shape, State, Value, Zone};
+use crate::ir::{Call, Callee, Expr, FunctionId, Provenance, RegId, SiteRef, SnapshotId};
+use crate::logic::Term;
+
+/// Models and system headers' inline functions are gone into this deep.
+const MAX_NESTING: usize = 40;
+
+impl Executor<'_> {
+    pub(super) fn call(&mut self, state: &mut State, call: &Call) -> Flow {
+        let arguments: Vec<Value> = call.arguments.iter().map(|argument| self.value(state, &argument.value)).collect();
+        let result = match &call.callee {
+            Callee::Direct(callee) => self.invoke(state, call, Some(*callee), &arguments)?,
+            Callee::Indirect { pointer, candidates } => {
+                let pointer = self.pointer(state, pointer);
+                self.dispatch(state, call, pointer, candidates, &arguments)?
+            }
+        };
+        if let Some(register) = call.result {
+            let value = self.as_register(self.activation_function(), register, result);
+            state.assign(register, value);
+        }
+        Ok(())
+    }
+
+    fn activation_function(&self) -> FunctionId {
+        self.stack[self.stack.len() - 1].function
+    }
+
+    /// The value, if it is of the register's kind; a call with no prototype can get that wrong.
+    fn as_register(&mut self, function: FunctionId, register: RegId, value: Option<Value>) -> Value {
+        let ty = self.program.function(function).register(register).ty;
+        match (value, Shape::of(self.program, ty, None).scalar) {
+            (Some(Value::Pointer(pointer)), Scalar::Pointer) => Value::Pointer(pointer),
+            (Some(Value::Number(Term::ZERO)), Scalar::Pointer) => Value::Pointer(Pointer::NULL),
+            (Some(Value::Number(number)), Scalar::Int(_) | Scalar::Float(_)) => Value::Number(number),
+            _ => self.any_value(ty, Zone::ANYWHERE, false),
+        }
+    }
+
+    fn dispatch(&mut self, state: &mut State, call: &Call, pointer: Pointer, candidates: &[FunctionId], arguments: &[Value]) -> Flow<Option<Value>> {
+        let mut ways: Vec<(Term, Option<FunctionId>)> = Vec::new();
+        for (guard, target) in self.targets_at(state.path, pointer) {
+            match self.objects.get(target.object).kind {
+                Kind::Null => {}
+                Kind::Function(callee) => ways.push((guard, Some(callee))),
+                _ => {
+                    for &candidate in candidates {
+                        let named = self.function_pointer(candidate);
+                        let same = self.prover.terms.equal(target.object, named.object);
+                        ways.push((self.prover.terms.and(guard, same), Some(candidate)));
+                    }
+                    ways.push((guard, None));
+                }
+            }
+        }
+        let (mut rest, mut outcomes, last) = (Some(state.clone()), Vec::new(), ways.len().saturating_sub(1));
+        for (index, (guard, callee)) in ways.into_iter().enumerate() {
+            let Some(undecided) = rest.take() else { break };
+            let taken;
+            [taken, rest] = self.fork(&undecided, if index == last { Term::TRUE } else { guard });
+            if let Some(mut taken) = taken
+                && let Ok(result) = self.invoke(&mut taken, call, callee, arguments)
+            {
+                taken.result = call.result.map(|register| self.as_register(self.activation_function(), register, result));
+                outcomes.push(taken);
+            }
+        }
+        *state = self.join_all(outcomes).ok_or(Ended)?;
+        Ok(state.result.take())
+    }
+
+    fn invoke(&mut self, state: &mut State, call: &Call, callee: Option<FunctionId>, given: &[Value]) -> Flow<Option<Value>> {
+        let Some(id) = callee else {
+            self.assumptions.insert("a function pointer that comes from outside leads to a function with no body or contract".into());
+            return Ok(self.unknown_call(state, call, given));
+        };
+        let function = self.program.function(id);
+        let arguments: Vec<Value> = (0..function.parameters.len()).map(|at| self.as_register(id, RegId(at as u32), given.get(at).copied())).collect();
+        if self.stack.len() == 2 {
+ self.called.entry(call.site).or_default().push(id);
+ }
+        let failed_before = self.failed_checks;
+        let mut entry = State::entering(state.path, state.memory, &arguments);
+        for claim in &function.contract.pre {
+            let formula = self.within(id, Owner::Nobody, &entry, |this| this.truth(&entry, &claim.condition));
+            self.require(&mut entry, call.site, formula, Some(SiteRef { function: id, site: claim.site }), None)?;
+        }
+        if self.context.in_cycle(id) || id == self.function {
+            self.recursive_call(&mut entry, call, id, &arguments)?;
+        }
+        let exit = if self.goes_into(id, call) {
+            self.run_callee(entry, call, id)?
+        } else if let Some(summary) = self.context.summary(id) {
+            self.meet_requirements(&mut entry, call.site, id, &summary)?;
+            let mut exit = self.apply_outcome(&entry, id, &summary.outcome, self.failed_checks == failed_before)?;
+            self.assume_post(&entry, &mut exit, id, self.failed_checks == failed_before)?;
+            exit
+        } else if function.contract.written && function.contract.writes.is_some() {
+            let mut exit = self.contract_call(&entry, id, &arguments);
+            self.assume_post(&entry, &mut exit, id, self.failed_checks == failed_before)?;
+            exit
+        } else {
+            if function.body.is_some() {
+                // Only a call through a pointer of another type gets here.
+                self.require(&mut entry, call.site, Term::FALSE, None, Some("the callee has not been analysed"))?;
+            }
+            self.assumptions.insert(format!("{} has no body or contract", function.name));
+            entry.result = self.unknown_call(&mut entry, call, given);
+            entry
+        };
+        (state.path, state.memory) = (exit.path, exit.memory);
+        Ok(exit.result)
+    }
+
+    fn goes_into(&mut self, id: FunctionId, call: &Call) -> bool {
+        let function = self.program.function(id);
+        let Some(body) = &function.body else { return false };
+        if self.mode.depth.is_some() {
+            return true;
+        }
+        if self.stack.len() > MAX_NESTING || self.context.in_cycle(id) || self.stack.iter().any(|active| active.function == id) {
+            return false;
+        }
+        let top_site = match self.activation().owner {
+            Owner::Itself => Some(call.site),
+            Owner::Call(site) => Some(site.site),
+            Owner::Nobody => None,
+        };
+        match function.provenance {
+            Provenance::Library => body.loops.is_empty() || function.contract.writes.is_none(),
+            Provenance::System => true,
+            Provenance::User => top_site.is_some_and(|site| self.mode.inlined.contains(&site)) && self.stack.len() - 2 < self.mode.inline_depth,
+        }
+    }
+
+    fn run_callee(&mut self, mut entry: State, call: &Call, id: FunctionId) -> Flow<State> {
+        let function = self.program.function(id);
+        let nested = self.stack[1..].iter().filter(|active| active.function == id).count();
+        if self.mode.depth.is_some_and(|depth| nested > depth as usize) {
+            self.trace.cutoffs.push(entry.path);
+            return Err(Ended);
+        }
+        let owner = match self.blame(call.site) {
+            _ if id == self.function && self.stack[1..].iter().all(|active| active.owner != Owner::Nobody) => Owner::Itself,
+            Some(site) if function.provenance != Provenance::Library => Owner::Call(site),
+            _ => Owner::Nobody,
+        };
+        let point = self.point;
+        let exit = self.within(id, owner, &entry.clone(), |this| {
+            for claim in &function.contract.assumed {
+                let formula = this.truth(&entry, &claim.condition);
+                this.assume(&mut entry, formula)?;
+            }
+            this.run_body(entry).ok_or(Ended)
+        });
+        self.point = point;
+        exit
+    }
+
+    /// A call whose precondition failed outright gives unknown values, not contradictory ones.
+    fn assume_post(&mut self, entry: &State, exit: &mut State, id: FunctionId, trusted: bool) -> Flow {
+        let posts = &self.program.function(id).contract.post;
+        let mut after = entry.clone();
+        (after.path, after.memory) = (exit.path, exit.memory);
+        self.within(id, Owner::Nobody, entry, |this| {
+            this.activation().result = exit.result;
+            posts.iter().filter(|_| trusted).try_for_each(|claim| {
+                let formula = this.describe(|this| this.truth(&after, &claim.condition));
+                this.assume(&mut after, formula)
+            })
+        })?;
+        exit.path = after.path;
+        Ok(())
+    }
+
+    fn recursive_call(&mut self, entry: &mut State, call: &Call, id: FunctionId, arguments: &[Value]) -> Flow {
+        let caller = self.current();
+        if let (Some(site), 2) = (call.termination, self.stack.len()) {
+            self.trace.recursive_calls.push(RecursiveCall { site, callee: id, path: entry.path, arguments: arguments.to_vec() });
+        }
+        if let Some(site) = call.termination.and_then(|site| self.blame(site)).filter(|_| self.mode.depth.is_some()) {
+            self.note_repeated_call(entry, site, id, arguments);
+        }
+        let Some(variant) = &caller.contract.variant else { return Ok(()) };
+        let mut start = self.activation().snapshots[&SnapshotId::ENTRY].clone();
+        start.path = entry.path;
+        let before: Vec<Term> = variant.components.iter().map(|component| self.number(&start, component)).collect();
+        let components = self.program.function(id).contract.variant.iter().flat_map(|variant| &variant.components);
+        let after: Vec<Term> = self.within(id, Owner::Nobody, entry, |this| components.map(|component| this.number(entry, component)).collect());
+        let lowered = self.lowered(&before, &after);
+        self.require(entry, variant.site, lowered, None, Some("at a recursive call"))
+    }
+
+    /// What a specification means by a call.
+    pub(super) fn specified_value(&mut self, state: &State, id: FunctionId, arguments: &[Value]) -> Value {
+        let function = self.program.function(id);
+        let entry = State::entering(state.path, state.memory, arguments);
+        let reentered = self.unfolding.contains(&id);
+        let simple_body = function.contract.post.is_empty() && function.body.as_ref().is_some_and(|body| body.loops.is_empty());
+        if simple_body && !reentered {
+            let (lengths, age) = (self.trace.lengths(), self.prover.terms.now());
+            self.unfolding.push(id);
+            let exit = self.within(id, Owner::Nobody, &entry, |this| this.run_body(entry.clone()));
+            self.unfolding.pop();
+            self.trace.truncate(lengths);
+            // A new unknown would have to vary with the quantifiers around the call.
+            let settled = |value: &Value| self.binders.is_empty() || matches!(*value, Value::Number(term) if self.prover.terms.age(term) < age);
+            if let Some(value) = exit.and_then(|exit| exit.result).filter(settled) {
+                return value;
+            }
+        }
+        let Some(ty) = function.result else { return Value::Number(Term::ZERO) };
+        let shape = Shape::of(self.program, ty, None);
+        if shape.scalar == Scalar::Pointer {
+            return self.any_value(ty, Zone::ANYWHERE, false);
+        }
+        let flat: Vec<Term> = arguments.iter().flat_map(|value| match *value {
+            Value::Number(term) => vec![term],
+            Value::Pointer(pointer) => pointer.parts().to_vec(),
+        }).collect();
+        let age = self.log.entry(state.memory).age;
+        let result = self.apply(Meaning::Value(id, state.memory), shape.range(), age, &flat);
+        // A recursive definition could be contradictory, so it is not unfolded.
+        let mut recursive = reentered;
+        function.contract.post.iter().for_each(|claim| claim.condition.walk(&mut |part| recursive |= matches!(part, Expr::Call(callee, _) if *callee == id)));
+        if !recursive && self.prover.terms.definition(result).is_none() {
+            let anywhere = State::entering(crate::logic::Path::ROOT, state.memory, arguments);
+            self.unfolding.push(id);
+            let [pre, post] = self.within(id, Owner::Nobody, &anywhere, |this| {
+                this.activation().result = Some(Value::Number(result));
+                [&function.contract.pre, &function.contract.post].map(|claims| {
+                    let each: Vec<Term> = claims.iter().map(|claim| this.truth(&anywhere, &claim.condition)).collect();
+                    this.prover.terms.all(each)
+                })
+            });
+            self.unfolding.pop();
+            let definition = self.prover.terms.implies(pre, post);
+            self.prover.terms.define(result, definition);
+        }
+        Value::Number(result)
+    }
+}

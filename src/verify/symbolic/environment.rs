@@ -1,0 +1,90 @@
+//! What a function with no body does.
+
+use super::{Definedness, Executor, Kind, Owner, Pointer, Scalar, Shape, State, Value, Zone};
+use crate::ir::{Call, FunctionId, Parameter, PointerType, Provenance, TypeKind};
+use crate::logic::Term;
+use crate::verify::summary::Scrambling;
+
+impl Executor<'_> {
+    pub(super) fn unknown_call(&mut self, state: &mut State, call: &Call, arguments: &[Value]) -> Option<Value> {
+        let typed = call.arguments.iter().zip(arguments).filter_map(|(argument, value)| match (&self.program.ty(argument.ty).kind, value) {
+            (&TypeKind::Pointer(ty), &Value::Pointer(pointer)) => Some((pointer, Some(ty))),
+            _ => None,
+        });
+        let reached = self.let_loose(state, &typed.collect::<Vec<_>>(), true);
+        call.result.map(|register| self.any_value(self.current().register(register).ty, reached, true))
+    }
+
+    /// Scrambles what can be written through the pointers, and the non-static globals if `outside`
+    /// code does it. Gives all that was within reach.
+    pub(super) fn let_loose(&mut self, state: &mut State, pointers: &[(Pointer, Option<PointerType>)], outside: bool) -> Zone {
+        let how = Scrambling { member: None, definedness: Definedness::Kept, external: outside };
+        let mut beyond = if outside { self.log.reach(Zone::EXTERNALS) } else { Zone::default() };
+        let mut handed = Zone::default();
+        for &(pointer, ty) in pointers {
+            let zone = self.zone_of(pointer);
+            handed = handed.union(zone);
+            let calls_back = self.targets(pointer).iter().any(|target| matches!(self.objects.get(target.1.object).kind, Kind::Function(_)));
+            if calls_back {
+                beyond = beyond.union(self.log.reach(Zone::STATICS));
+            }
+            let target = ty.map(|ty| &self.program.ty(ty.target).kind);
+            if matches!(target, Some(TypeKind::Function)) {
+                continue;
+            }
+            if outside && ty.is_none_or(|ty| self.context.may_hold_pointers(ty.target)) {
+                beyond = beyond.union(self.log.reach(zone));
+            }
+            if !ty.is_some_and(|ty| ty.target_const) {
+                let size = self.prover.terms.sub(pointer.high, pointer.low);
+                self.scramble(state, Term::TRUE, Pointer { offset: pointer.low, ..pointer }, size, how);
+            }
+        }
+        if beyond != Zone::default() {
+            self.scramble_zone(state, Term::TRUE, beyond, how);
+        }
+        self.objects.handed_out = self.objects.handed_out.union(handed).union(beyond);
+        handed.union(beyond)
+    }
+
+    /// The state after a call that does whatever its `writes` allows.
+    pub(super) fn contract_call(&mut self, entry: &State, id: FunctionId, arguments: &[Value]) -> State {
+        let function = self.program.function(id);
+        // By the convention that verifiers share, these stand for inputs and not for a device to wait on.
+        let external = !function.name.starts_with("__VERIFIER_nondet") && (function.provenance != Provenance::Library || function.body.is_none());
+        let mut within_reach = self.log.reach(Zone::EXTERNALS);
+        let mut filled = Vec::new();
+        for (argument, kind) in arguments.iter().zip(&function.parameters) {
+            if let Value::Pointer(pointer) = *argument {
+                let zone = self.zone_of(pointer);
+                within_reach = within_reach.union(zone).union(self.log.reach(zone));
+                filled.extend(matches!(kind, Parameter::Out | Parameter::StructResult).then_some(pointer.object));
+            }
+        }
+        let mut exit = entry.leaving(None);
+        let spans = function.contract.writes.iter().flatten();
+        let spans: Vec<_> = self.within(id, Owner::Nobody, entry, |this| spans.map(|span| this.span(entry, span)).collect());
+        for (to, size) in spans {
+            let definedness = if filled.contains(&to.object) { Definedness::Set } else { Definedness::Kept };
+            self.scramble(&mut exit, Term::TRUE, to, size, Scrambling { member: None, definedness, external });
+            if function.provenance != Provenance::Library {
+                let zone = self.zone_of(to);
+                self.log.link(zone, within_reach);
+            }
+        }
+        if function.provenance == Provenance::User {
+            self.objects.handed_out = self.objects.handed_out.union(within_reach);
+        }
+        exit.result = function.result.map(|ty| match (Shape::of(self.program, ty, None), &self.program.ty(ty).kind) {
+            (Shape { scalar: Scalar::Pointer, .. }, TypeKind::Pointer(ty)) => {
+                let pointer = self.unknown_pointer(within_reach, true, Some(ty.target));
+                let non_null = if ty.non_null { self.prover.terms.nonzero(pointer.object) } else { Term::TRUE };
+                exit.path = self.prover.assume(exit.path, non_null);
+                self.set_external(pointer.object, external);
+                Value::Pointer(pointer)
+            }
+            (shape, _) => self.choose(exit.path, shape, external),
+        });
+        exit
+    }
+}

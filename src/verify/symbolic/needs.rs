@@ -1,0 +1,138 @@
+//! What a call owes its callee: the inferred precondition and the ambient conditions.
+
+use super::step::Flow;
+use super::{Executor, Owner, Pointer, State, Zone};
+use crate::ir::{FunctionId, SiteId};
+use crate::logic::Term;
+use crate::verify::summary::{Area, Need, Summary};
+
+/// A need, as the caller has it.
+struct Placed<'a> {
+    need: &'a Need,
+    zone: Zone,
+    pointer: Option<Pointer>,
+    /// Distances from the pointer, sizes, and whether each is written.
+    stretches: Vec<(Term, Term, bool)>,
+}
+
+impl Executor<'_> {
+    pub(super) fn meet_requirements(&mut self, entry: &mut State, site: SiteId, callee: FunctionId, summary: &Summary) -> Flow {
+        for requirement in &summary.pre {
+            let formula = self.within(callee, Owner::Nobody, entry, |this| this.truth(entry, &requirement.condition));
+            self.require(entry, site, formula, Some(requirement.origin), None)?;
+        }
+        let goals = self.within(callee, Owner::Nobody, entry, |this| {
+            let mut goals = Vec::new();
+            let placed: Vec<Placed> = summary.needs.iter().map(|need| this.place(entry, need, &mut goals)).collect();
+            for (index, a) in placed.iter().enumerate() {
+                for b in placed[..index].iter().filter(|b| must_be_apart(a, b)) {
+                    goals.push((this.separate(entry, a, b), "the callee needs the memory that it writes to be apart from the rest that it uses"));
+                }
+            }
+            goals
+        });
+        goals.into_iter().try_for_each(|(formula, note)| self.require(entry, site, formula, None, Some(note)))
+    }
+
+    pub(super) fn area_zone(&mut self, state: &State, area: &Area) -> Zone {
+        let held = match area {
+            Area::Anywhere => return Zone::ANYWHERE,
+            Area::Externals => Zone::EXTERNALS,
+            Area::Statics => Zone::STATICS,
+            Area::Object(pointer) | Area::Beyond(pointer) => {
+                let pointer = self.pointer(state, pointer);
+                self.zone_of(pointer)
+            }
+        };
+        if matches!(area, Area::Object(_)) { held } else { self.log.reach(held) }
+    }
+
+    fn place<'n>(&mut self, entry: &State, need: &'n Need, goals: &mut Vec<(Term, &'static str)>) -> Placed<'n> {
+        let Area::Object(pointer) = &need.area else {
+            let zone = self.area_zone(entry, &need.area);
+            self.objects.use_zone(zone, need.written, need.accessed);
+            return Placed { need, zone, pointer: None, stretches: Vec::new() };
+        };
+        let pointer = self.pointer(entry, pointer);
+        let null = pointer.is_null(&mut self.prover.terms);
+        if need.non_null {
+            goals.push((self.prover.terms.not(null), "a pointer that is declared non-null may be null"));
+        }
+        if need.live {
+            goals.push((self.live(entry, pointer), "the callee uses memory that may not be live"));
+        }
+        if need.writable {
+            goals.push((self.writable(entry.path, pointer), "the callee writes memory that may be read-only"));
+        }
+        if need.room > 0 {
+            let room = self.prover.terms.int(need.room);
+            let enough = self.of_targets(entry.path, pointer, |this, target| {
+                let (null, inside) = (target.is_null(&mut this.prover.terms), this.in_bounds(entry.path, target, room, true));
+                this.prover.terms.or(null, inside)
+            });
+            goals.push((enough, "a pointer may not have room for one element"));
+        }
+        for elements in need.initialised.iter().filter(|_| null != Term::TRUE) {
+            let (start, end) = (self.number(entry, &elements.start), self.number(entry, &elements.end));
+            let (first, size) = (pointer.moved(&mut self.prover.terms, start), self.prover.terms.sub(end, start));
+            goals.push((self.all_initialised(entry, first, size, elements.stride, elements.shape), "the callee reads memory that may not be initialised"));
+        }
+        let mut stretches = Vec::new();
+        let targets = self.targets_at(entry.path, pointer);
+        for stretch in &need.stretches {
+            let (start, end) = (self.number(entry, &stretch.start), self.number(entry, &stretch.end));
+            let size = self.prover.terms.sub(end, start);
+            for (_, target) in &targets {
+                let at = target.moved(&mut self.prover.terms, start);
+                self.touch(at, size, stretch.written);
+            }
+            stretches.push((start, size, stretch.written));
+        }
+        let zone = targets.iter().map(|target| self.objects.get(target.1.object).zone).filter(|&zone| zone != Zone::CONSTANTS).fold(Zone::default(), Zone::union);
+        Placed { need, zone, pointer: Some(pointer), stretches }
+    }
+
+    fn separate(&mut self, entry: &State, a: &Placed, b: &Placed) -> Term {
+        let (Some(first), Some(second)) = (a.pointer, b.pointer) else {
+            // A named object is apart from an area only if it is not there at all.
+            return a.pointer.or(b.pointer).map_or(Term::FALSE, |pointer| {
+                let area = if a.pointer.is_some() { b.zone } else { a.zone };
+                self.of_targets(entry.path, pointer, |this, target| {
+                    if this.objects.get(target.object).zone.meets(area) { target.is_null(&mut this.prover.terms) } else { Term::TRUE }
+                })
+            });
+        };
+        self.of_targets(entry.path, first, |this, first| {
+            this.of_targets(entry.path, second, |this, second| {
+                let zones = [first, second].map(|pointer| this.objects.get(pointer.object).zone);
+                let terms = &mut this.prover.terms;
+                let same = terms.equal(first.object, second.object);
+                if !zones[0].meets(zones[1]) || same == Term::FALSE {
+                    return Term::TRUE;
+                }
+                if a.need.freed || b.need.freed {
+                    let null = first.is_null(terms);
+                    return terms.implies(same, null);
+                }
+                let mut each = Vec::new();
+                for &(start, size, written) in &a.stretches {
+                    for &(other_start, other_size, _) in b.stretches.iter().filter(|other| written || other.2) {
+                        let terms = &mut this.prover.terms;
+                        let (one, other) = (first.moved(terms, start), second.moved(terms, other_start));
+                        let beside = |x: Pointer, y: Pointer| terms.gap(x.high, y.low).is_some_and(|gap| gap <= 0);
+                        if !beside(one, other) && !beside(other, one) {
+                            each.push(this.apart((one, size), (other, other_size)));
+                        }
+                    }
+                }
+                this.prover.terms.all(each)
+            })
+        })
+    }
+}
+
+/// Whether the callee took them to be apart, where the caller does not.
+fn must_be_apart(a: &Placed, b: &Placed) -> bool {
+    let matters = (a.need.written && b.need.accessed) || (b.need.written && a.need.accessed);
+    matters && a.zone.meets(b.zone) && !a.need.zone.meets(b.need.zone)
+}

@@ -1,0 +1,513 @@
+//! The objects that a run meets, what its symbols stand for, and what it asks of its callers.
+
+use super::{Executor, Memory, Pointer, Scalar, Shape, Value, Zone};
+use crate::ir::{Binary, Expr, FunctionId, GlobalId, PointerType, RegId, TypeId, TypeKind, Unary};
+use crate::logic::{Interval, Node, Symbol, Term};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+// Objects are numbered: null, the globals, the functions, hardware, any others that exist on entry,
+// and those that the function makes.
+pub const FIRST_FUNCTION: i128 = 1 << 26;
+pub const HARDWARE: i128 = 1 << 27;
+pub const FIRST_MADE: i128 = 1 << 30;
+/// A pointer that may point into more objects than this is treated as unknown.
+const MAX_TARGETS: usize = 300;
+/// Callers are asked about pointers up to this far from a parameter or a global.
+const MAX_DEPTH: u32 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Null,
+    Function(FunctionId),
+    Hardware,
+    Global(GlobalId),
+    /// Reached on entry by a path that callers can follow, so that the ambient conditions cover it.
+    Entry,
+    /// Reached on entry through the given object, at a place that only the run knows.
+    Reached(Term),
+    Made { heap: bool, read_only: bool, age: u32 },
+    /// Anything in its zone. A contract vouches for a `valid` one.
+    Unknown { valid: bool },
+}
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub kind: Kind,
+    /// The pointer by which it was found.
+    pub pointer: Pointer,
+    pub zone: Zone,
+    pub element: Option<TypeId>,
+    /// Declared `array`, so that it may have room for nothing.
+    pub array: bool,
+    /// The type of the pointer by which it was found.
+    pub declared: Option<PointerType>,
+    /// A struct passed or returned by value, which no one else sees.
+    pub private: bool,
+    pub starts_unset: bool,
+    /// How many pointers in memory lead to it.
+    pub depth: u32,
+    pub usage: Usage,
+}
+
+impl Object {
+    pub fn holds_data(&self) -> bool {
+        !matches!(self.kind, Kind::Null | Kind::Function(_) | Kind::Hardware)
+    }
+
+    pub fn new(kind: Kind, pointer: Pointer, zone: Zone, element: Option<TypeId>) -> Object {
+        Object { kind, pointer, zone, element, array: false, declared: None, private: false, starts_unset: false, depth: 0, usage: Usage::default() }
+    }
+}
+
+/// The bytes of an access, counted from the object's pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Between(Term, Term),
+    /// Anywhere within the extent that the precondition asks for.
+    Indexed,
+}
+
+/// Scalars that are read before they are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Run {
+    pub reach: Reach,
+    /// They lie at `phase` plus multiples of `stride`, from the start of `reach`.
+    pub phase: i128,
+    pub stride: i128,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Usage {
+    /// Each with whether it is written.
+    pub touched: Vec<(Reach, bool)>,
+    pub read: Vec<Run>,
+    pub freed: bool,
+    pub live: bool,
+    pub writable: bool,
+    pub non_null: bool,
+    pub room: i128,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    Object,
+    Offset,
+    Before,
+    After,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Meaning {
+    /// A number, or the object of a pointer.
+    Parameter(RegId),
+    /// Applied to an object and an offset: memory on entry, in the regions given. A number, or the
+    /// object of a pointer.
+    Content(u128, Shape),
+    /// Another part of the pointer whose object is the term.
+    PartOf(Term, Part),
+    /// These also take an object and an offset.
+    Initialised(u128, Shape),
+    Freeable,
+    Table(GlobalId, Shape, i128, i128, i128),
+    Later(Memory, Shape, Option<Part>),
+    /// This takes the upper bound too.
+    StringLength(u128),
+    /// These take what the IR's operation does.
+    Unary(Unary),
+    Binary(Binary),
+    /// These take an object.
+    Address,
+    Live(Memory),
+    Writable,
+    Size(GlobalId),
+    /// What a function that a specification calls gives, in this memory.
+    Value(FunctionId, Memory),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Named {
+    Register(FunctionId, RegId),
+    Cell(Pointer, Shape),
+}
+
+/// Memory used other than through an object that callers can name.
+#[derive(Clone, Copy, Debug)]
+pub struct ZoneUse {
+    pub zone: Zone,
+    pub written: bool,
+    /// Whether anything rests on its content, as opposed to its being scrambled only.
+    pub accessed: bool,
+}
+
+#[derive(Default)]
+pub struct Objects {
+    objects: IndexMap<Term, Object, FxBuildHasher>,
+    symbols: FxHashMap<Meaning, Symbol>,
+    meanings: FxHashMap<Symbol, Meaning>,
+    /// The symbols whose values come from hardware or from a function with no body.
+    pub external: FxHashSet<Symbol>,
+    pub names: FxHashMap<Term, String>,
+    pub used_zones: Vec<ZoneUse>,
+    shared_regions: FxHashMap<TypeId, u32>,
+    regions: u32,
+    pub(super) made: i128,
+    pub(super) byte_reads: FxHashMap<(Term, Term), Pointer>,
+    /// The struct members as which contents on entry were read.
+    pub members: FxHashMap<Term, crate::ir::Member>,
+    /// What holds each value at the head of a loop.
+    pub holders: IndexMap<Value, Named, FxBuildHasher>,
+    /// The types with which pointers have been read or stored at each place.
+    pub pointer_types: FxHashMap<(Pointer, Shape), PointerType>,
+    /// What functions with no body have been given.
+    pub(super) handed_out: Zone,
+    /// The types of the objects of local variables.
+    pub declared_types: FxHashMap<Term, TypeId>,
+    /// `argv` and `argc`.
+    pub(super) argument_list: Option<(Pointer, Term)>,
+    /// The place that each [`Meaning::Initialised`] is about.
+    pub places: FxHashMap<Term, (Pointer, Shape)>,
+    pub(super) reads: FxHashMap<(Memory, Pointer, Shape, bool), Value>,
+    pub(super) strings: FxHashMap<(Memory, Pointer), Term>,
+    pub(super) tables: FxHashMap<Meaning, Option<super::tables::Runs>>,
+}
+
+impl Objects {
+    pub fn get(&self, object: Term) -> &Object {
+        &self.objects[&object]
+    }
+
+    pub fn find(&self, object: Term) -> Option<&Object> {
+        self.objects.get(&object)
+    }
+
+    pub(super) fn get_mut(&mut self, object: Term) -> &mut Object {
+        &mut self.objects[&object]
+    }
+
+    /// The pointer through which a byte was read at the place.
+    pub fn bounds_of(&self, object: Term, offset: Term) -> Option<Pointer> {
+        self.byte_reads.get(&(object, offset)).copied()
+    }
+
+    /// In the order in which they were met.
+    pub fn iter(&self) -> impl Iterator<Item = &Object> {
+        self.objects.values()
+    }
+
+    pub(super) fn add(&mut self, object: Object) -> Pointer {
+        self.objects.entry(object.pointer.object).or_insert(object).pointer
+    }
+
+    pub fn meaning(&self, symbol: Symbol) -> Option<Meaning> {
+        self.meanings.get(&symbol).copied()
+    }
+
+    pub(super) fn use_zone(&mut self, zone: Zone, written: bool, accessed: bool) {
+        match self.used_zones.iter_mut().find(|used| used.zone == zone) {
+            Some(used) => (used.written, used.accessed) = (used.written || written, used.accessed || accessed),
+            None => self.used_zones.push(ZoneUse { zone, written, accessed }),
+        }
+    }
+
+    fn new_region(&mut self) -> u32 {
+        self.regions += 1;
+        (Zone::FIRST_FREE + self.regions - 1).min(Zone::LAST_FREE)
+    }
+
+    fn shared_region(&mut self, ty: TypeId) -> u32 {
+        self.shared_regions.get(&ty).copied().unwrap_or_else(|| {
+            let region = self.new_region();
+            *self.shared_regions.entry(ty).or_insert(region)
+        })
+    }
+}
+
+impl Executor<'_> {
+    pub(super) fn symbol(&mut self, meaning: Meaning, range: Interval, age: u32) -> Symbol {
+        *self.objects.symbols.entry(meaning).or_insert_with(|| {
+            let symbol = self.prover.terms.symbol_aged(range, age);
+            self.objects.meanings.insert(symbol, meaning);
+            symbol
+        })
+    }
+
+    pub(super) fn apply(&mut self, meaning: Meaning, range: Interval, age: u32, arguments: &[Term]) -> Term {
+        let symbol = self.symbol(meaning, range, age);
+        self.prover.terms.apply(symbol, arguments)
+    }
+
+    pub fn meaning(&self, term: Term) -> Option<Meaning> {
+        match *self.prover.terms.node(term) {
+            Node::Apply(symbol, _) => self.objects.meaning(symbol),
+            _ => None,
+        }
+    }
+
+    pub fn is_external(&self, term: Term) -> bool {
+        matches!(self.prover.terms.node(term), Node::Apply(symbol, _) if self.objects.external.contains(symbol))
+    }
+
+    /// Whether the state on entry fixes the term.
+    pub fn on_entry(&self, term: Term) -> bool {
+        self.prover.terms.age(term) == 0 && !self.binders.iter().any(|&variable| self.prover.terms.mentions(term, variable))
+    }
+
+    pub fn max_size(&self) -> i128 {
+        (1 << (self.program.target.pointer_bits - 1)) - 1
+    }
+
+    /// The pointer into `object`, whose other parts are unknown. They are functions of `arguments`.
+    fn complete(&mut self, object: Term, arguments: &[Term], symbol: &mut dyn FnMut(&mut Self, Part, Interval) -> Symbol) -> Pointer {
+        let most = self.max_size();
+        let ranges = [(Part::Offset, 0, most), (Part::Before, -most, 0), (Part::After, 0, most)];
+        let [offset, before, after] = ranges.map(|(part, low, high)| {
+            let symbol = symbol(self, part, Interval::new(low, high));
+            self.prover.terms.apply(symbol, arguments)
+        });
+        let terms = &mut self.prover.terms;
+        let pointer = Pointer { object, offset, low: terms.add(offset, before), high: terms.add(offset, after) };
+        if self.objects.find(object).is_none() {
+            let null = terms.is_zero(object);
+            for part in [before, after] {
+                let empty = terms.is_zero(part);
+                let definition = terms.implies(null, empty);
+                terms.define(part, definition);
+            }
+        }
+        pointer
+    }
+
+    /// The pointer that a parameter or memory on entry holds, given the term for its object.
+    pub(super) fn entry_pointer(&mut self, object: Term, ty: Option<PointerType>, holder: Option<Term>) -> Pointer {
+        if let Some(known) = self.objects.find(object) {
+            return known.pointer;
+        }
+        let parent = holder.map(|holder| self.objects.get(holder).clone());
+        let depth = parent.as_ref().map_or(0, |parent| parent.depth + 1);
+        let followed = self.on_entry(object) && depth <= MAX_DEPTH && parent.as_ref().is_none_or(|parent| matches!(parent.kind, Kind::Entry | Kind::Global(_)));
+        let (age, arguments) = (self.prover.terms.age(object), self.prover.terms.children(object));
+        let pointer = if followed {
+            self.complete(object, &[], &mut |this, part, range| this.symbol(Meaning::PartOf(object, part), range, age))
+        } else {
+            let shape = Shape { scalar: Scalar::Pointer, start: 0, width: 0 };
+            self.complete(object, &arguments, &mut |this, part, range| this.symbol(Meaning::Later(Memory::ENTRY, shape, Some(part)), range, 1))
+        };
+        let element = ty.map(|ty| ty.target);
+        let zone = match (&parent, followed) {
+            (Some(parent), false) if !element.is_some_and(|element| self.shares_region(element)) => parent.zone.further(),
+            _ => self.region_for(element).found_through(parent.map_or(Zone::default(), |parent| parent.zone)),
+        };
+        let kind = holder.filter(|_| !followed).map_or(Kind::Entry, Kind::Reached);
+        let mut found = Object { array: ty.is_some_and(|ty| ty.array), declared: ty, depth, ..Object::new(kind, pointer, zone, element) };
+        if followed && holder.is_some() && ty.is_some_and(|ty| ty.non_null) {
+            found.usage.non_null = true;
+            let non_null = self.prover.terms.nonzero(object);
+            self.prover.terms.define(object, non_null);
+        }
+        self.objects.add(found)
+    }
+
+    /// Pointers to one type may alias where the precondition is written, and so may linked nodes.
+    fn shares_region(&self, element: TypeId) -> bool {
+        !self.context.infers_precondition(self.function) || self.context.linked_types.contains(&element)
+    }
+
+    fn region_for(&mut self, element: Option<TypeId>) -> Zone {
+        Zone::region(match element.filter(|&element| self.shares_region(element)) {
+            Some(element) => self.objects.shared_region(element),
+            None => self.objects.new_region(),
+        })
+    }
+
+    /// A pointer to anywhere in the zone, or null.
+    pub(super) fn unknown_pointer(&mut self, zone: Zone, valid: bool, element: Option<TypeId>) -> Pointer {
+        let object = self.prover.terms.fresh(Interval::new(0, 2 * FIRST_MADE));
+        let pointer = self.complete(object, &[], &mut |this, _, range| this.prover.terms.symbol(range));
+        self.objects.add(Object::new(Kind::Unknown { valid }, pointer, zone, element))
+    }
+
+    /// What memory holds at `at` after the event, of which nothing is known.
+    pub(super) fn unknown_content(&mut self, memory: Memory, at: Pointer, shape: Shape, element: Option<TypeId>) -> Value {
+        let (entry, arguments) = (*self.log.entry(memory), [at.object, at.offset]);
+        let range = if shape.scalar == Scalar::Pointer { Interval::new(0, 2 * FIRST_MADE) } else { shape.range() };
+        let symbol = self.symbol(Meaning::Later(memory, shape, None), range, entry.age);
+        if matches!(entry.event, super::Event::Scramble { how, .. } | super::Event::ScrambleZone(how) if how.external) {
+            self.objects.external.insert(symbol);
+        }
+        let content = self.prover.terms.apply(symbol, &arguments);
+        if shape.scalar != Scalar::Pointer {
+            return Value::Number(content);
+        }
+        let pointer = self.complete(content, &arguments, &mut |this, part, range| this.symbol(Meaning::Later(memory, shape, Some(part)), range, entry.age));
+        let zone = self.log.reach(self.objects.get(at.object).zone);
+        self.objects.add(Object::new(Kind::Unknown { valid: false }, pointer, zone, element));
+        // A read in a later iteration may find more stored there.
+        let object = self.objects.get_mut(content);
+        object.zone = object.zone.union(zone);
+        Value::Pointer(pointer)
+    }
+
+    pub(super) fn make_object(&mut self, size: Term, element: Option<TypeId>, heap: bool, read_only: bool) -> Pointer {
+        let number = FIRST_MADE + self.objects.made;
+        self.objects.made += 1;
+        let pointer = Pointer { object: self.prover.terms.int(number), high: size, ..Pointer::NULL };
+        let kind = Kind::Made { heap, read_only, age: self.prover.terms.now() };
+        self.objects.add(Object::new(kind, pointer, Zone::made(number), element))
+    }
+
+    pub fn global(&mut self, id: GlobalId) -> Pointer {
+        let object = self.prover.terms.int(1 + i128::from(id.0));
+        if let Some(known) = self.objects.find(object) {
+            return known.pointer;
+        }
+        let global = self.program.global(id);
+        let high = match global.size {
+            Some(size) => self.prover.terms.int(size.into()),
+            None => self.apply(Meaning::Size(id), Interval::new(0, self.max_size()), 1, &[]),
+        };
+        let mut element = global.ty;
+        while let TypeKind::Array { element: inner, .. } = self.program.ty(element).kind {
+            element = inner;
+        }
+        let zone = if self.is_constant(id) {
+            Zone::CONSTANTS
+        } else if global.is_static {
+            self.region_for(Some(element).filter(|_| global.address_escapes)).found_through(Zone::STATICS)
+        } else {
+            self.region_for(Some(element)).found_through(Zone::EXTERNALS)
+        };
+        let pointer = self.objects.add(Object::new(Kind::Global(id), Pointer { object, high, ..Pointer::NULL }, zone, Some(element)));
+        if self.starts_as_initialised(id) {
+            for initial in global.initialiser.iter().flatten().filter(|initial| !matches!(initial.value, Expr::Int(_))) {
+                initial.value.walk(&mut |part| {
+                    if let Expr::Global(target) = *part {
+                        let target = self.global(target);
+                        self.log.link(zone, self.objects.get(target.object).zone);
+                    }
+                });
+            }
+        }
+        pointer
+    }
+
+    pub fn function_pointer(&mut self, id: FunctionId) -> Pointer {
+        let pointer = Pointer { object: self.prover.terms.int(FIRST_FUNCTION + i128::from(id.0)), ..Pointer::NULL };
+        self.objects.add(Object::new(Kind::Function(id), pointer, Zone::default(), None))
+    }
+
+    pub(super) fn hardware(&mut self, address: Term) -> Pointer {
+        let (terms, most) = (&mut self.prover.terms, 1 << 65);
+        let whole = Pointer { object: terms.int(HARDWARE), offset: Term::ZERO, low: terms.int(-most), high: terms.int(most) };
+        Pointer { offset: address, ..self.objects.add(Object::new(Kind::Hardware, whole, Zone::default(), None)) }
+    }
+
+    /// The pointer as a choice of pointers that each lead into one object, with their conditions.
+    pub fn targets(&mut self, pointer: Pointer) -> SmallVec<[(Term, Pointer); 2]> {
+        if self.objects.find(pointer.object).is_some() {
+            return smallvec![(Term::TRUE, pointer)];
+        }
+        let mut objects = Vec::new();
+        self.prover.terms.walk([pointer.object], |term| {
+            let choice = matches!(self.prover.terms.node(term), Node::Select(..)) && self.objects.find(term).is_none();
+            objects.extend((!choice && !self.prover.terms.is_formula(term)).then_some(term));
+            choice
+        });
+        if objects.len() > MAX_TARGETS || objects.iter().any(|&object| self.objects.find(object).is_none()) {
+            let zone_of = |object| self.objects.find(object).map_or(Zone::ANYWHERE, |object| object.zone);
+            let zone = objects.into_iter().map(zone_of).fold(Zone::default(), Zone::union);
+            self.objects.add(Object::new(Kind::Unknown { valid: false }, pointer, zone, None));
+            return smallvec![(Term::TRUE, pointer)];
+        }
+        let mut memo = FxHashMap::default();
+        self.split(pointer, &mut memo)
+    }
+
+    fn split(&mut self, pointer: Pointer, memo: &mut FxHashMap<Pointer, SmallVec<[(Term, Pointer); 2]>>) -> SmallVec<[(Term, Pointer); 2]> {
+        let condition = match *self.prover.terms.node(pointer.object) {
+            Node::Select(condition, ..) if self.objects.find(pointer.object).is_none() => condition,
+            _ => return smallvec![(Term::TRUE, pointer)],
+        };
+        if let Some(known) = memo.get(&pointer) {
+            return known.clone();
+        }
+        let [first, second] = [true, false].map(|holds| {
+            let branch = pointer.map(|part| self.prover.terms.branch_of(part, condition, holds));
+            self.split(branch, memo)
+        });
+        let terms = &mut self.prover.terms;
+        let mut all: SmallVec<[(Term, Pointer); 2]> = SmallVec::new();
+        for &(guard, target) in &first {
+            let other = second.iter().find(|other| other.1.object == target.object).map_or((Term::FALSE, target), |&other| other);
+            let either = Value::select(terms, condition, Value::Pointer(target), Value::Pointer(other.1));
+            all.push((terms.choose(condition, guard, other.0), either.pointer()));
+        }
+        for &(guard, target) in second.iter().filter(|target| first.iter().all(|other| other.1.object != target.1.object)) {
+            all.push((terms.choose(condition, Term::FALSE, guard), target));
+        }
+        memo.insert(pointer, all.clone());
+        all
+    }
+
+    /// The targets that are not plainly ruled out on this path.
+    pub fn targets_at(&mut self, path: crate::logic::Path, pointer: Pointer) -> SmallVec<[(Term, Pointer); 2]> {
+        let mut targets = self.targets(pointer);
+        if (2..=8).contains(&targets.len()) {
+            let last = targets[0];
+            targets.retain(|target| {
+                let excluded = self.prover.terms.not(target.0);
+                !self.prover.evident(path, excluded)
+            });
+            if targets.len() <= 1 {
+                targets = smallvec![(Term::TRUE, targets.first().unwrap_or(&last).1)];
+            }
+        }
+        targets
+    }
+
+    pub fn zone_of(&mut self, pointer: Pointer) -> Zone {
+        self.targets(pointer).iter().fold(Zone::default(), |zone, target| zone.union(self.objects.get(target.1.object).zone))
+    }
+
+    /// Where `size` bytes at `at` lie, in terms that a caller can work out.
+    pub fn reach_of(&mut self, at: Pointer, size: Term) -> Reach {
+        let root = self.objects.get(at.object).pointer;
+        let terms = &mut self.prover.terms;
+        let (start, low, high) = (terms.sub(at.offset, root.offset), terms.sub(at.low, root.offset), terms.sub(at.high, root.offset));
+        let end = terms.add(start, size);
+        // In a recursion, exact places would pile up without end.
+        let element = self.objects.get(at.object).element.map_or(0, |ty| i128::from(self.program.ty(ty).size));
+        let plain = |this: &Self, term| match this.context.in_cycle(this.function) {
+            true => this.prover.terms.value(term).is_some_and(|value| (0..=element).contains(&value)),
+            false => this.on_entry(term) && this.prover.terms.size(term) <= 24,
+        };
+        if plain(self, start) && plain(self, end) {
+            Reach::Between(start, end)
+        } else if at.high != root.high && plain(self, low) && plain(self, high) {
+            Reach::Between(low, high)
+        } else {
+            Reach::Indexed
+        }
+    }
+
+    /// Notes a use of memory, which callers must keep apart from the function's other uses.
+    pub(super) fn touch(&mut self, at: Pointer, size: Term, written: bool) {
+        const MAX_STRETCHES: usize = 96;
+        let object = self.objects.get(at.object);
+        match object.kind {
+            Kind::Reached(_) | Kind::Unknown { .. } => self.objects.use_zone(object.zone, written, true),
+            Kind::Entry | Kind::Global(_) if object.zone != Zone::CONSTANTS => {
+                let reach = self.reach_of(at, size);
+                let touched = &mut self.objects.get_mut(at.object).usage.touched;
+                let reach = if touched.len() < MAX_STRETCHES { reach } else { Reach::Indexed };
+                match touched.iter_mut().find(|known| known.0 == reach) {
+                    Some(known) => known.1 |= written,
+                    None => touched.push((reach, written)),
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,324 @@
+//! Blocks and statements.
+
+use super::objects::FIRST_MADE;
+use super::state::Slot;
+use super::{Choice, Event, Executor, Frame, Goal, Kind, Owner, Probe, Scalar, Shape, State, Value, Zone};
+use crate::checks::Check;
+use crate::ir::{BlockId, Body, Exit, Expr, LocalId, Node, Op, RegId, SiteId, SiteMode, SiteRef, Statement, TypeKind};
+use crate::logic::{Path, Term};
+use crate::witness::Point;
+
+/// The run has no way on from here.
+pub(super) struct Ended;
+
+pub(super) type Flow<T = ()> = Result<T, Ended>;
+
+impl<'a> Executor<'a> {
+    pub(super) fn body(&self) -> &'a Body {
+        self.current().body.as_ref().expect("only a function with a body is run")
+    }
+
+    /// The state on return from the present activation.
+    pub(super) fn run_body(&mut self, entry: State) -> Option<State> {
+        self.arrive(BlockId(0), entry);
+        self.run_nodes(&self.body().order);
+        let returns = std::mem::take(&mut self.activation().returns);
+        self.join_all(returns)
+    }
+
+    pub(super) fn arrive(&mut self, block: BlockId, state: State) {
+        self.activation().arrivals.entry(block).or_default().push(state);
+    }
+
+    pub(super) fn take_arrivals(&mut self, block: BlockId) -> Option<State> {
+        let states = self.activation().arrivals.remove(&block)?;
+        self.join_all(states)
+    }
+
+    pub(super) fn run_nodes(&mut self, nodes: &[Node]) {
+        for &node in nodes {
+            let first = match node {
+                Node::Block(block) => block,
+                Node::Loop(id) => self.body().loops[id.index()].head,
+            };
+            self.abandoned |= self.statements > self.mode.statements || self.prover.steps > self.mode.statements * 400;
+            match (self.take_arrivals(first).filter(|_| !self.abandoned), node) {
+                (Some(state), Node::Block(block)) => _ = self.run_block(block, state),
+                (Some(state), Node::Loop(id)) => self.run_loop(id, state),
+                (None, _) => {}
+            }
+        }
+    }
+
+    fn run_block(&mut self, id: BlockId, mut state: State) -> Flow {
+        let (block, function) = (&self.body().blocks[id.index()], self.activation().function);
+        let fails = |statement: &Statement| matches!(statement.op, Op::Check(_, Expr::Int(value)) if value == 0);
+        let has_code = !block.statements.is_empty() || matches!(block.exit, Exit::Return(_));
+        if self.activation().owner == Owner::Itself && self.prover.facts.is_choice(state.path) && has_code && !block.statements.iter().any(fails) && !matches!(block.exit, Exit::Stop) {
+            self.trace.branches.push(state.path);
+        }
+        self.statements += block.statements.len() as u64 + 1;
+        for (index, statement) in (0..).zip(&block.statements) {
+            self.point = Point { function, block: id, statement: index };
+            let outer = self.enter_frames(statement);
+            let flow = self.step(&mut state, &statement.op);
+            outer.into_iter().for_each(|outer| self.frame_check = outer);
+            flow?;
+        }
+        self.point = Point { function, block: id, statement: block.statements.len() as u32 };
+        match &block.exit {
+            Exit::Goto(next) => self.arrive(*next, state),
+            Exit::Branch { condition, then, otherwise } => {
+                let condition = self.truth(&state, condition);
+                self.trace.conditions.push(condition);
+                for (state, next) in self.fork(&state, condition).into_iter().zip([then, otherwise]) {
+                    state.into_iter().for_each(|state| self.arrive(*next, state));
+                }
+            }
+            Exit::Return(value) => self.leave(state, value.as_ref())?,
+            Exit::Stop => {}
+        }
+        Ok(())
+    }
+
+    /// The states in which the condition holds and fails, unless one plainly cannot be.
+    pub(super) fn fork(&mut self, state: &State, condition: Term) -> [Option<State>; 2] {
+        let condition = self.prover.decided(state.path, condition);
+        [condition, self.prover.terms.not(condition)].map(|guard| {
+            let mut next = state.clone();
+            match guard {
+                Term::FALSE => return None,
+                Term::TRUE => {}
+                _ => next.path = self.prover.facts.branch(&mut self.prover.terms, state.path, guard),
+            }
+            Some(next)
+        })
+    }
+
+    /// Puts the statement's frames in force, and gives what to put back after it.
+    fn enter_frames(&mut self, statement: &Statement) -> Option<Option<(SiteId, Vec<Frame>)>> {
+        let check = statement.frame.as_ref().filter(|_| self.stack.len() == 2)?;
+        let frames = check.frames.iter().filter_map(|id| self.activation().frames.get(id).cloned()).collect();
+        Some(self.frame_check.replace((check.site, frames)))
+    }
+
+    fn leave(&mut self, mut state: State, value: Option<&Expr>) -> Flow {
+        let function = self.current();
+        let result = match (value, function.result) {
+            (Some(value), _) => Some(self.value(&state, value)),
+            (None, ty) => ty.map(|ty| self.any_value(ty, Zone::default(), false)),
+        };
+        self.activation().result = result;
+        for claim in &function.contract.post {
+            let formula = self.truth(&state, &claim.condition);
+            self.require(&mut state, claim.site, formula, None, None)?;
+        }
+        if self.stack.len() > 2 {
+            (0..self.body().locals.len() as u32).for_each(|local| self.end_local(&mut state, LocalId(local)));
+        }
+        let leaving = state.leaving(result);
+        self.activation().returns.push(leaving);
+        Ok(())
+    }
+
+    /// The obligation under which a site of the present function is reported, if any.
+    pub(super) fn blame(&mut self, site: SiteId) -> Option<SiteRef> {
+        let (function, owner) = (self.activation().function, self.activation().owner);
+        let own = SiteRef { function, site };
+        let blamed = match owner {
+            _ if self.mode.target.is_some() => return (self.mode.target == Some(function)).then_some(own),
+            Owner::Itself => own,
+            Owner::Call(call) if self.program.site(own).mode == SiteMode::Checked && !self.context.is_open(own) => call,
+            Owner::Call(_) | Owner::Nobody => return None,
+        };
+        let site = self.program.site(blamed);
+        (site.mode == SiteMode::Checked || site.allowed.is_some()).then_some(blamed)
+    }
+
+    /// Makes a goal of the formula, and goes on as if it held.
+    pub(super) fn require(&mut self, state: &mut State, site: SiteId, formula: Term, origin: Option<SiteRef>, note: Option<&'static str>) -> Flow {
+        if self.prover.evident(state.path, formula) {
+            return Ok(());
+        }
+        let own = SiteRef { function: self.activation().function, site };
+        let blamed = self.blame(site);
+        if let Some(blamed) = blamed {
+            let origin = origin.or((blamed != own).then_some(own));
+            self.trace.goals.push(Goal { site: blamed, path: state.path, formula, origin, note });
+            self.trace.conditions.push(formula);
+        }
+        let site = self.program.site(own);
+        let unassumed = blamed.is_some_and(|blamed| blamed.function == self.function && self.mode.unassumed.contains(&blamed.site));
+        if site.mode == SiteMode::Ignored || matches!(site.check, Check::Frame | Check::Variant | Check::Termination | Check::Unsupported) {
+            return Ok(());
+        }
+        let failure = self.prover.terms.not(formula);
+        let aborts = site.check == Check::Assertion && !site.written;
+        match (self.prover.evident(state.path, failure), aborts) {
+            (true, true) => return Err(Ended),
+            (false, _) if aborts || !unassumed => state.path = self.prover.assume(state.path, formula),
+            _ => self.failed_checks += 1,
+        }
+        Ok(())
+    }
+
+    pub(super) fn frame_goal(&mut self, path: Path, site: SiteId, formula: Term) {
+        let site = SiteRef { function: self.function, site };
+        let wanted = self.program.site(site).mode == SiteMode::Checked || self.program.site(site).allowed.is_some();
+        if wanted && self.mode.target.is_none() && !self.prover.evident(path, formula) {
+            self.trace.goals.push(Goal { site, path, formula, origin: None, note: None });
+        }
+    }
+
+    pub(super) fn assume(&mut self, state: &mut State, formula: Term) -> Flow {
+        self.trace.conditions.push(formula);
+        state.path = self.prover.assume(state.path, formula);
+        if formula == Term::FALSE { Err(Ended) } else { Ok(()) }
+    }
+
+    fn step(&mut self, state: &mut State, op: &Op) -> Flow {
+        match op {
+            Op::Assign(register, value) => {
+                let value = self.value(state, value);
+                state.assign(*register, value);
+            }
+            Op::Unset(register) => {
+                let shape = self.shape_of(*register);
+                let value = match shape.scalar {
+                    Scalar::Pointer if self.context.settings.checks.contains(Check::Uninit) => Value::Pointer(super::Pointer::NULL),
+                    _ => self.choose(state.path, shape, false),
+                };
+                state.put(*register, Slot { value, set: Term::FALSE });
+            }
+            Op::Choose(register) => {
+                let value = self.choose(state.path, self.shape_of(*register), false);
+                state.assign(*register, value);
+            }
+            Op::Check(site, condition) => {
+                let declared = self.current().site(*site);
+                if declared.mode != SiteMode::Ignored || declared.allowed.is_some() {
+                    let formula = self.truth(state, condition);
+                    self.require(state, *site, formula, None, None)?;
+                }
+            }
+            Op::Assume(condition) => {
+                let formula = self.truth(state, condition);
+                self.assume(state, formula)?;
+            }
+            Op::Store(access, value) => {
+                let (place, value) = (self.probe(state, access), self.value(state, value));
+                self.store(state, Term::TRUE, place, value, Term::TRUE);
+            }
+            Op::VolatileLoad(register, access) => {
+                let place = self.probe(state, access);
+                let value = self.volatile_load(state, place);
+                state.assign(*register, value);
+            }
+            Op::Copy { to, from, size } => {
+                let (to, from, size) = (self.pointer(state, to), self.pointer(state, from), self.number(state, size));
+                self.copy(state, Term::TRUE, to, from, size, state.memory);
+            }
+            Op::Fill { span, byte } => {
+                let ((to, size), byte) = (self.span(state, span), self.number(state, byte));
+                self.write(state, Term::TRUE, to, size, |to| Event::Fill { to, size, byte });
+            }
+            Op::Begin { local, size } => {
+                let (size, declared) = (self.number(state, size), &self.body().locals[local.index()]);
+                let mut element = declared.ty;
+                while let TypeKind::Array { element: inner, .. } = self.program.ty(element).kind {
+                    element = inner;
+                }
+                let object = self.make_object(size, Some(element), false, declared.read_only);
+                self.objects.names.insert(object.object, declared.name.clone());
+                self.objects.declared_types.insert(object.object, declared.ty);
+                state.set_local(*local, Some(object));
+            }
+            Op::End(local) => self.end_local(state, *local),
+            Op::Allocate { result, size } => {
+                let size = self.number(state, size);
+                state.assign(*result, Value::Pointer(self.make_object(size, None, true, false)));
+            }
+            Op::Free(pointer) => {
+                let pointer = self.pointer(state, pointer);
+                self.free(state, Term::TRUE, pointer);
+            }
+            Op::Call(call) => self.call(state, call)?,
+            Op::Snapshot(id) => _ = self.activation().snapshots.insert(*id, state.clone()),
+            Op::OpenFrame(id, spans) => {
+                let spans = spans.iter().map(|span| self.span(state, span)).collect();
+                let first_new = FIRST_MADE + self.objects.made;
+                self.activation().frames.insert(*id, Frame { spans, first_new });
+            }
+            Op::Unsupported { site, results, pointers, clobbers_memory } => {
+                if let Some(site) = site {
+                    self.require(state, *site, Term::FALSE, None, None)?;
+                }
+                let handed: Vec<_> = pointers.iter().map(|pointer| (self.pointer(state, pointer), None)).collect();
+                if *clobbers_memory {
+                    self.let_loose(state, &handed, site.is_some());
+                }
+                for &register in results {
+                    let value = self.any_value(self.current().register(register).ty, Zone::ANYWHERE, site.is_some());
+                    state.assign(register, value);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn shape_of(&self, register: RegId) -> Shape {
+        Shape::of(self.program, self.current().register(register).ty, None)
+    }
+
+    pub(super) fn store(&mut self, state: &mut State, when: Term, place: Probe, value: Value, set: Term) {
+        let Probe { at, shape, member, .. } = place;
+        let value = match (value, shape.scalar) {
+            (Value::Number(number), Scalar::Int(ty)) if shape.bits().is_some() => Value::Number(self.prover.terms.wrap(ty, number)),
+            (_, Scalar::Pointer) => Value::Pointer(value.pointer()),
+            _ => value,
+        };
+        let size = self.prover.terms.int(shape.size());
+        self.write(state, when, at, size, |to| Event::Store { to, shape, member, value, set });
+    }
+
+    fn end_local(&mut self, state: &mut State, local: LocalId) {
+        if let Some(object) = state.local(local) {
+            self.free(state, Term::TRUE, object);
+            state.set_local(local, None);
+        }
+    }
+
+    fn volatile_load(&mut self, state: &State, place: Probe) -> Value {
+        let targets = self.targets_at(state.path, place.at);
+        let kinds: Vec<Kind> = targets.iter().map(|target| self.objects.get(target.1.object).kind).collect();
+        let hardware = |kind: &Kind| match *kind {
+            Kind::Global(id) => {
+                let global = self.program.global(id);
+                global.initialiser.is_none() || global.placed || !(global.stored_to || global.address_escapes)
+            }
+            kind => kind == Kind::Hardware,
+        };
+        if kinds.iter().all(hardware) {
+            return self.choose(state.path, place.shape, true);
+        }
+        let undisturbed = self.read(state, place);
+        let zone = self.zone_of(place.at);
+        let seen_by_others = self.log.links.iter().any(|link| link.1.meets(zone)) || self.objects.handed_out.meets(zone);
+        if kinds.iter().all(|kind| matches!(kind, Kind::Made { heap: false, .. })) && !seen_by_others {
+            return undisturbed;
+        }
+        match undisturbed {
+            Value::Number(undisturbed) => {
+                let value = self.prover.terms.fresh(place.shape.range());
+                self.set_external(value, true);
+                self.trace.choices.push(Choice { point: self.point, path: state.path, value, undisturbed: Some(undisturbed) });
+                Value::Number(value)
+            }
+            Value::Pointer(_) => {
+                let pointer = self.unknown_pointer(self.log.reach(zone), false, place.pointer_type.map(|ty| ty.target));
+                self.set_external(pointer.object, true);
+                Value::Pointer(pointer)
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Which parts of memory an access can touch.
+//!
+//! Each pointer found on entry gets a region, and regions are taken to be apart: callers prove it.
+//! A region found through another lies beyond that one.
+
+/// A set of regions, one bit each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Zone {
+    pub own: u128,
+    /// Every region beyond one of these belongs too, those not yet found included.
+    pub beyond: u128,
+    /// The regions through which its own were found.
+    pub through: u128,
+}
+
+impl Zone {
+    /// Stands for no memory itself: the non-static globals lie beyond it.
+    pub const EXTERNALS: Zone = Zone::region(0);
+    pub const STATICS: Zone = Zone::region(1);
+    pub const CONSTANTS: Zone = Zone::region(2);
+    pub const ANYWHERE: Zone = Zone { own: !0, beyond: !0, through: !0 };
+
+    pub(super) const FIRST_FREE: u32 = 3;
+    /// Regions past this one share it, and so may alias.
+    pub(super) const LAST_FREE: u32 = 103;
+
+    pub const fn region(bit: u32) -> Zone {
+        Zone { own: 1 << bit, beyond: 0, through: 0 }
+    }
+
+    /// Objects that the function makes have constant numbers, so that they can share regions.
+    pub(super) fn made(number: i128) -> Zone {
+        Zone::region(Zone::LAST_FREE + 1 + (number % i128::from(127 - Zone::LAST_FREE)) as u32)
+    }
+
+    pub fn found_through(self, parent: Zone) -> Zone {
+        Zone { through: self.through | parent.through | parent.own | parent.beyond, ..self }
+    }
+
+    /// What the pointers held here on entry reach.
+    pub fn further(self) -> Zone {
+        Zone { own: 0, beyond: self.own | self.beyond, through: 0 }.found_through(self)
+    }
+
+    pub fn union(self, other: Zone) -> Zone {
+        Zone { own: self.own | other.own, beyond: self.beyond | other.beyond, through: self.through | other.through }
+    }
+
+    pub fn meets(self, other: Zone) -> bool {
+        (self.own & other.own) | (self.beyond & other.through) | (self.through & other.beyond) != 0
+    }
+
+    pub fn covers(self, other: Zone) -> bool {
+        self.union(other) == self
+    }
+}

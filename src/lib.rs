@@ -15,4 +15,5 @@ pub mod settings;
 pub mod source;
 pub mod text;
 pub mod verdict;
+pub mod verify;
 pub mod witness;

@@ -11,6 +11,8 @@ pub struct Settings {
     pub max_size: Option<u64>,
     pub require_contracts: bool,
     pub malloc_never_fails: bool,
+    /// Whether loops' invariants and variants are put into words.
+    pub describe_loops: bool,
     /// Typedef names whose subtraction wraps on purpose.
     pub wrapping_types: Vec<String>,
 }
@@ -23,6 +25,7 @@ impl Default for Settings {
             max_size: None,
             require_contracts: false,
             malloc_never_fails: false,
+            describe_loops: false,
             wrapping_types: Vec::new(),
         }
     }

@@ -10,6 +10,7 @@ use crate::report::assemble::{assemble, file_name, remark};
 use crate::report::{AllowComment, Place, Report};
 use crate::settings::Settings;
 use crate::text::counted;
+use crate::verify;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -55,8 +56,6 @@ pub fn run(commands: &[Command], settings: &Settings, directory: &Path, store: O
     bar.set_length(listed.count() as u64);
     bar.set_style(style("Verifying [{bar:30}] {pos}/{len} {wide_msg}"));
     bar.set_message("");
-    #[allow(unused_imports)]
-    use crate::*;
     let results = verify::verify(&program, settings, &|finished| {
         bar.set_message(program.function(finished).name.clone());
         bar.inc(1);
@@ -83,16 +82,4 @@ fn allow_comments(parsed: &Parsed, directory: &Path) -> Vec<AllowComment> {
         Some(AllowComment { place, check: Check::named(&allow.check)?, reason: allow.reason.clone() })
     });
     comments.collect()
-}
-
-// A placeholder. `use crate::*` above picks the real module as soon as it exists.
-#[allow(dead_code)]
-mod verify {
-    pub fn verify(
-        _: &super::Program,
-        _: &super::Settings,
-        _: &(dyn Fn(crate::ir::FunctionId) + Sync),
-    ) -> Vec<crate::verdict::FunctionResult> {
-        unimplemented!("verification")
-    }
 }

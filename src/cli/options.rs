@@ -198,6 +198,7 @@ impl AnalysisOptions {
         let defaults = Settings::default();
         let checks = choose(defaults.checks, &config.only, &config.enable, &config.disable)?;
         Ok(Settings {
+            describe_loops: false,
             checks: choose(checks, &self.only, &self.enable, &self.disable)?,
             unroll: self.unroll.or(config.unroll).unwrap_or(defaults.unroll),
             max_size: self.max_size.or(config.max_size),

@@ -90,7 +90,8 @@ impl Facts {
     pub fn branch_into(&mut self, terms: &mut Terms, path: Path, guard: Term) -> Path {
         self.focus(path);
         let arms = self.arms_under(terms, guard);
-        let mut points: Vec<Path> = arms.into_iter().flat_map(|(ancestor, end)| self.between(ancestor, end)).take(64).collect();
+        let mut points: Vec<Path> =
+            arms.into_iter().flat_map(|(ancestor, end)| self.between(ancestor, end)).take(64).collect();
         points.reverse();
         let mut next = self.branch(terms, path, guard);
         for point in points {
@@ -151,7 +152,8 @@ impl Facts {
 
     /// The last choice on the way to `path`, and the point before it.
     pub fn last_choice(&self, path: Path) -> Option<(Term, Path)> {
-        let point = self.between(Path::ROOT, path).map(|path| self.point(path)).find(|point| point.guard != Term::TRUE)?;
+        let point =
+            self.between(Path::ROOT, path).map(|path| self.point(path)).find(|point| point.guard != Term::TRUE)?;
         Some((point.guard, point.parent))
     }
 

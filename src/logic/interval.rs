@@ -42,7 +42,7 @@ impl Interval {
     }
 
     pub fn of(ty: IntType) -> Interval {
-        Interval::between(ty.min(), ty.max())
+        if ty == IntType::UNBOUNDED { Interval::ALL } else { Interval::between(ty.min(), ty.max()) }
     }
 
     pub fn is_finite(self) -> bool {

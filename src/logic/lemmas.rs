@@ -95,7 +95,9 @@ impl Terms {
             let difference = self.sub(a, b);
             let content = self.linear(difference).content() * sign;
             let scaled = self.scale(test, content);
-            if self.gap(scaled, difference).is_some_and(|gap| (0..=content.abs()).contains(&(gap * sign))) && content != 0 {
+            if self.gap(scaled, difference).is_some_and(|gap| (0..=content.abs()).contains(&(gap * sign)))
+                && content != 0
+            {
                 lemmas.push(self.rule(&[], &pairs));
             }
         }

@@ -48,7 +48,10 @@ impl<'a> Attempt<'a> {
     pub fn start(context: &'a Context<'a>, function: FunctionId, mode: Mode, budget: u64) -> Attempt<'a> {
         let mut run = Executor::run(context, function, mode);
         run.prover.budget = run.prover.steps + budget;
-        let unending = (0..run.trace.loops.len()).filter(|&index| run.trace.loops[index].termination.is_some()).map(|index| (index, None)).collect();
+        let unending = (0..run.trace.loops.len())
+            .filter(|&index| run.trace.loops[index].termination.is_some())
+            .map(|index| (index, None))
+            .collect();
         Attempt {
             open: run.trace.goals.clone(),
             run,
@@ -69,7 +72,9 @@ impl<'a> Attempt<'a> {
         let guessing = !self.run.context.settings.require_contracts || !self.run.trace.loops.is_empty();
         let infers = self.run.context.infers_precondition(self.run.function) && !matches!(given, Given::Exactly(_));
         self.advance(guessing.then_some(Depth::Common));
-        if let Given::AtLeast(clauses) | Given::Exactly(clauses) = given && !clauses.is_empty() {
+        if let Given::AtLeast(clauses) | Given::Exactly(clauses) = given
+            && !clauses.is_empty()
+        {
             self.assume(clauses);
             self.advance(Some(Depth::Common));
         }
@@ -103,7 +108,8 @@ impl<'a> Attempt<'a> {
     }
 
     fn is_settled(&self) -> bool {
-        self.unending.is_empty() && self.open.iter().all(|goal| self.run.program.site(goal.site).check == Check::Unsupported)
+        self.unending.is_empty()
+            && self.open.iter().all(|goal| self.run.program.site(goal.site).check == Check::Unsupported)
     }
 
     fn close(&mut self, goal: Goal) {
@@ -122,11 +128,18 @@ impl<'a> Attempt<'a> {
             self.run.prover.budget = budget;
         }
         for goal in std::mem::take(&mut self.open) {
-            if self.run.prover.proves(goal.path, goal.formula, Effort::Full) { self.close(goal) } else { self.open.push(goal) }
+            if self.run.prover.proves(goal.path, goal.formula, Effort::Full) {
+                self.close(goal)
+            } else {
+                self.open.push(goal)
+            }
         }
         for (index, _) in std::mem::take(&mut self.unending) {
             let found = self.run.trace.loops[index].clone();
-            let (Some(site), path) = (found.termination, found.back.as_ref().map_or(found.head.path, |back| back.path)) else { continue };
+            let (Some(site), path) = (found.termination, found.back.as_ref().map_or(found.head.path, |back| back.path))
+            else {
+                continue;
+            };
             let goal = |formula| Goal { site, path, formula, origin: None, note: None };
             match variants::ending(&mut self.run, &found, depth != Some(Depth::Common)) {
                 Ending::Proved(measure) => {
@@ -144,7 +157,9 @@ impl<'a> Attempt<'a> {
         let (program, before) = (self.run.program, self.precondition.clauses.len());
         let for_callers = |goal: &Goal| {
             let site = program.site(goal.site);
-            site.check.info().duty == Duty::Caller && site.mode == SiteMode::Checked && !(site.written && site.check != Check::Precondition)
+            site.check.info().duty == Duty::Caller
+                && site.mode == SiteMode::Checked
+                && !(site.written && site.check != Check::Precondition)
         };
         // Extents come first, since they often say that a pointer is not null, and loops' extents cover single accesses.
         let mut goals = std::mem::take(&mut self.open);
@@ -159,7 +174,10 @@ impl<'a> Attempt<'a> {
             let stronger = self.precondition.clauses.len() > before;
             if stronger && self.run.prover.proves(goal.path, goal.formula, Effort::Light) {
                 self.close(goal);
-            } else if for_callers(&goal) && !failed.contains(&goal.site) && self.precondition.extend_for(&mut self.run, &goal) {
+            } else if for_callers(&goal)
+                && !failed.contains(&goal.site)
+                && self.precondition.extend_for(&mut self.run, &goal)
+            {
                 self.assuming = true;
                 self.close(goal);
             } else {
@@ -168,7 +186,13 @@ impl<'a> Attempt<'a> {
                 self.open.push(goal);
             }
         }
-        for goal in self.unending.iter().filter_map(|entry| entry.1.clone()).filter(|goal| goal.formula != Term::FALSE).collect::<Vec<_>>() {
+        for goal in self
+            .unending
+            .iter()
+            .filter_map(|entry| entry.1.clone())
+            .filter(|goal| goal.formula != Term::FALSE)
+            .collect::<Vec<_>>()
+        {
             if for_callers(&goal) && !self.run.prover.proves(goal.path, goal.formula, Effort::Light) {
                 self.assuming |= self.precondition.extend_for(&mut self.run, &goal);
             }
@@ -187,24 +211,36 @@ impl<'a> Attempt<'a> {
     pub fn requirements(&mut self) -> Vec<Requirement> {
         let run = &mut self.run;
         let requirement = |clause: &super::infer::precondition::Clause| {
-            let condition = Expresser::default().term(run, clause.formula).expect("a clause is admitted only if it can be expressed");
-            Requirement { condition, origin: clause.origin, text: Printer::new(run).print(clause.formula).unwrap_or_default() }
+            let condition = Expresser::default()
+                .term(run, clause.formula)
+                .expect("a clause is admitted only if it can be expressed");
+            Requirement {
+                condition,
+                origin: clause.origin,
+                text: Printer::new(run).print(clause.formula).unwrap_or_default(),
+            }
         };
         self.precondition.clauses.iter().map(requirement).collect()
     }
 
     pub fn summarise(&mut self) -> (Summary, Option<Described>) {
-        let (open, context, function) = (self.open_sites(), self.run.context, self.run.program.function(self.run.function));
+        let (open, context, function) =
+            (self.open_sites(), self.run.context, self.run.program.function(self.run.function));
         if self.run.abandoned {
             return (Summary { outcome: Outcome::unknown(), open, ..Summary::default() }, None);
         }
         self.run.precondition = self.precondition.clauses.iter().map(|clause| clause.formula).collect();
         let clauses = [&self.run.precondition[..], &self.run.declared].concat();
         let about_extents = |site: &crate::ir::Site| matches!(site.check, Check::Bounds | Check::Precondition);
-        let in_bounds = (0..).map(SiteId).zip(&function.sites).all(|(id, site)| !about_extents(site) || (site.mode == SiteMode::Checked && !open.contains(&id)));
+        let in_bounds = (0..)
+            .map(SiteId)
+            .zip(&function.sites)
+            .all(|(id, site)| !about_extents(site) || (site.mode == SiteMode::Checked && !open.contains(&id)));
         let extents = Extents::of(&mut self.run, in_bounds.then_some(&clauses));
         // A written postcondition that fails would contradict what the body does.
-        let detail = if context.settings.require_contracts || function.contract.post.iter().any(|claim| open.contains(&claim.site)) {
+        let detail = if context.settings.require_contracts
+            || function.contract.post.iter().any(|claim| open.contains(&claim.site))
+        {
             Detail::Frame
         } else if context.in_cycle(self.run.function) {
             Detail::Templates

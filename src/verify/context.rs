@@ -80,21 +80,29 @@ impl<'a> Shared<'a> {
     }
 
     pub fn infers_precondition(&self, function: FunctionId) -> bool {
-        !(self.settings.require_contracts || self.program.function(function).contract.has_pre || self.starts_program(function))
+        !(self.settings.require_contracts
+            || self.program.function(function).contract.has_pre
+            || self.starts_program(function))
     }
 
     /// Whether all of the function's calls are in the program.
     pub fn has_only_known_callers(&self, id: FunctionId) -> bool {
         let function = self.program.function(id);
-        function.is_static && !function.address_taken && self.graph.callers[id.index()].iter().any(|&caller| caller != id)
+        function.is_static
+            && !function.address_taken
+            && self.graph.callers[id.index()].iter().any(|&caller| caller != id)
     }
 
     /// A type through which memory of this shape can be accessed.
     pub fn type_of(&self, shape: Shape, pointer: Option<PointerType>) -> Option<TypeId> {
         let find = |scalar, width| self.scalar_types.get(&(scalar, width)).copied();
         match (shape.scalar, shape.bits()) {
-            (Scalar::Int(ty), Some(_)) => [32, 64, 16, 8].into_iter().find_map(|bits| find(Scalar::Int(crate::ir::IntType { bits, ..ty }), bits.into())),
-            _ => pointer.and_then(|pointer| self.pointer_types.get(&pointer).copied()).or(find(shape.scalar, shape.width)),
+            (Scalar::Int(ty), Some(_)) => [32, 64, 16, 8]
+                .into_iter()
+                .find_map(|bits| find(Scalar::Int(crate::ir::IntType { bits, ..ty }), bits.into())),
+            _ => pointer
+                .and_then(|pointer| self.pointer_types.get(&pointer).copied())
+                .or(find(shape.scalar, shape.width)),
         }
     }
 
@@ -103,7 +111,9 @@ impl<'a> Shared<'a> {
             TypeKind::Void | TypeKind::Pointer(_) => true,
             TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Function => false,
             TypeKind::Array { element, .. } => self.may_hold_pointers(*element),
-            TypeKind::Record { fields, .. } => fields.is_empty() || fields.iter().any(|field| self.may_hold_pointers(field.ty)),
+            TypeKind::Record { fields, .. } => {
+                fields.is_empty() || fields.iter().any(|field| self.may_hold_pointers(field.ty))
+            }
         }
     }
 }

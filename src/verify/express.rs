@@ -39,7 +39,9 @@ impl Expresser {
         }
         let closed = !self.binders.iter().any(|&variable| run.prover.terms.mentions(term, variable));
         let expr = match self.structure(run, term) {
-            Some(expr) if self.open && closed && run.prover.terms.size(term) > NAMED_SIZE => self.declare(Unknown::Alias(expr)),
+            Some(expr) if self.open && closed && run.prover.terms.size(term) > NAMED_SIZE => {
+                self.declare(Unknown::Alias(expr))
+            }
             Some(expr) => expr,
             None if self.open && closed => self.unknown(run, term),
             None => return None,
@@ -64,10 +66,13 @@ impl Expresser {
         }
         let mut of = |term| self.term(run, term);
         Some(match node {
-            Node::Linear(linear) => linear.parts.iter().try_fold(Expr::int(linear.constant), |sum, &(atom, factor)| {
-                let part = if factor == 1 { of(atom)? } else { Expr::binary(Binary::Mul, Expr::int(factor), of(atom)?) };
-                Some(if sum == Expr::int(0) { part } else { Expr::binary(Binary::Add, sum, part) })
-            })?,
+            Node::Linear(linear) => {
+                linear.parts.iter().try_fold(Expr::int(linear.constant), |sum, &(atom, factor)| {
+                    let part =
+                        if factor == 1 { of(atom)? } else { Expr::binary(Binary::Mul, Expr::int(factor), of(atom)?) };
+                    Some(if sum == Expr::int(0) { part } else { Expr::binary(Binary::Add, sum, part) })
+                })?
+            }
             Node::Big(value) => Expr::Int(*value),
             Node::Bool(holds) => Expr::int(u8::from(holds)),
             Node::Select(condition, a, b) => Expr::Select(Box::new(of(condition)?), Box::new(of(a)?), Box::new(of(b)?)),
@@ -83,8 +88,12 @@ impl Expresser {
                 };
                 Expr::binary(op, of(a)?, of(b)?)
             }
-            Node::Quotient(a, divisor) if divisor.count_ones() == 1 => Expr::binary(Binary::Shr, of(a)?, Expr::int(divisor.trailing_zeros())),
-            Node::Modulo(a, modulus) if modulus.count_ones() == 1 => Expr::binary(Binary::BitAnd, of(a)?, Expr::int(modulus - 1)),
+            Node::Quotient(a, divisor) if divisor.count_ones() == 1 => {
+                Expr::binary(Binary::Shr, of(a)?, Expr::int(divisor.trailing_zeros()))
+            }
+            Node::Modulo(a, modulus) if modulus.count_ones() == 1 => {
+                Expr::binary(Binary::BitAnd, of(a)?, Expr::int(modulus - 1))
+            }
             Node::Quotient(a, divisor) => rounding_down(Binary::Div, of(a)?, divisor),
             Node::Modulo(a, modulus) => rounding_down(Binary::Rem, of(a)?, modulus),
             Node::Wrap(ty, a) => Expr::Wrap(ty, Box::new(of(a)?)),
@@ -92,7 +101,9 @@ impl Expresser {
             Node::AtMostZero(a) => Expr::binary(Binary::LessEqual, of(a)?, Expr::int(0)),
             Node::IsZero(a) => Expr::binary(Binary::Equal, of(a)?, Expr::int(0)),
             Node::Not(a) => Expr::unary(Unary::Not, of(a)?),
-            Node::And(parts) => parts.iter().map(|&part| of(part)).reduce(|a, b| Some(Expr::binary(Binary::And, a?, b?)))??,
+            Node::And(parts) => {
+                parts.iter().map(|&part| of(part)).reduce(|a, b| Some(Expr::binary(Binary::And, a?, b?)))??
+            }
             Node::Forall { variable, low, high, body } => {
                 let (low, high, name) = (of(low)?, of(high)?, BoundId(self.unknowns.len() as u32));
                 let bound = self.declare(Unknown::Variable);
@@ -133,9 +144,15 @@ impl Expresser {
                 (Part::After, root) => Expr::unary(Unary::BytesAfter, root),
                 (_, root) => Expr::binary(Binary::Distance, root, Expr::Null),
             },
-            Meaning::Content(_, shape) | Meaning::Table(_, shape, ..) => Expr::Load(Box::new(self.access(run, (arguments[0], arguments[1]), shape, member, None)?)),
-            Meaning::Initialised(_, shape) => Expr::Initialised(Box::new(self.access(run, (arguments[0], arguments[1]), shape, None, None)?)),
-            Meaning::Freeable if !self.open => Expr::unary(Unary::Freeable, self.place(run, arguments[0], arguments[1])?),
+            Meaning::Content(_, shape) | Meaning::Table(_, shape, ..) => {
+                Expr::Load(Box::new(self.access(run, (arguments[0], arguments[1]), shape, member, None)?))
+            }
+            Meaning::Initialised(_, shape) => {
+                Expr::Initialised(Box::new(self.access(run, (arguments[0], arguments[1]), shape, None, None)?))
+            }
+            Meaning::Freeable if !self.open => {
+                Expr::unary(Unary::Freeable, self.place(run, arguments[0], arguments[1])?)
+            }
             Meaning::StringLength(_) => {
                 let low = run.objects.find(arguments[0])?.pointer.low;
                 let string = Pointer { object: arguments[0], offset: arguments[1], low, high: arguments[2] };
@@ -158,7 +175,8 @@ impl Expresser {
                 _ => Some(Expr::Function(FunctionId(u32::try_from(number - FIRST_FUNCTION).ok()?))),
             };
         }
-        let declared = run.objects.find(object).filter(|found| matches!(found.kind, Kind::Entry | Kind::Reached(_)))?.declared;
+        let declared =
+            run.objects.find(object).filter(|found| matches!(found.kind, Kind::Entry | Kind::Reached(_)))?.declared;
         match run.meaning(object)? {
             Meaning::Parameter(register) => Some(Expr::Reg(register)),
             Meaning::Content(_, shape) => {
@@ -189,12 +207,25 @@ impl Expresser {
         }
         let terms = &mut run.prover.terms;
         let (size, distance) = (terms.sub(pointer.high, pointer.low), terms.sub(pointer.offset, pointer.low));
-        let narrowed = Expr::binary(Binary::Narrow, self.place(run, pointer.object, pointer.low)?, self.term(run, size)?);
+        let narrowed =
+            Expr::binary(Binary::Narrow, self.place(run, pointer.object, pointer.low)?, self.term(run, size)?);
         Some(moved(narrowed, self.term(run, distance)?))
     }
 
-    pub fn access(&mut self, run: &mut Executor, (object, offset): (Term, Term), shape: Shape, member: Option<Member>, pointer: Option<PointerType>) -> Option<Access> {
-        Some(Access { pointer: self.place(run, object, offset)?, ty: run.context.type_of(shape, pointer)?, bits: shape.bits(), member })
+    pub fn access(
+        &mut self,
+        run: &mut Executor,
+        (object, offset): (Term, Term),
+        shape: Shape,
+        member: Option<Member>,
+        pointer: Option<PointerType>,
+    ) -> Option<Access> {
+        Some(Access {
+            pointer: self.place(run, object, offset)?,
+            ty: run.context.type_of(shape, pointer)?,
+            bits: shape.bits(),
+            member,
+        })
     }
 }
 
@@ -204,7 +235,8 @@ pub fn moved(pointer: Expr, distance: Expr) -> Expr {
 
 fn rounding_down(op: Binary, dividend: Expr, divisor: i128) -> Expr {
     let natural = Expr::binary(Binary::LessEqual, Expr::int(0), dividend.clone());
-    let lowered = Expr::binary(op, Expr::binary(Binary::Sub, dividend.clone(), Expr::int(divisor - 1)), Expr::int(divisor));
+    let lowered =
+        Expr::binary(op, Expr::binary(Binary::Sub, dividend.clone(), Expr::int(divisor - 1)), Expr::int(divisor));
     let negative = if op == Binary::Rem { Expr::binary(Binary::Add, lowered, Expr::int(divisor - 1)) } else { lowered };
     Expr::Select(Box::new(natural), Box::new(Expr::binary(op, dividend, Expr::int(divisor))), Box::new(negative))
 }
@@ -215,7 +247,8 @@ pub fn areas(run: &mut Executor, zone: Zone) -> Vec<Area> {
         return vec![Area::Anywhere];
     }
     let roots = [(Zone::EXTERNALS, Area::Externals), (Zone::STATICS, Area::Statics)];
-    let mut areas: Vec<Area> = roots.into_iter().filter(|root| root.0.own & zone.beyond != 0).map(|root| root.1).collect();
+    let mut areas: Vec<Area> =
+        roots.into_iter().filter(|root| root.0.own & zone.beyond != 0).map(|root| root.1).collect();
     let objects: Vec<_> = run.objects.iter().map(|object| (object.pointer.object, object.kind, object.zone)).collect();
     for (mut object, mut kind, own) in objects {
         let (inside, before) = (own.own & zone.own != 0, own.own & zone.beyond != 0);
@@ -228,7 +261,10 @@ pub fn areas(run: &mut Executor, zone: Zone) -> Vec<Area> {
             (object, kind) = (holder, run.objects.get(holder).kind);
         }
         if let (Kind::Entry | Kind::Global(_), Some(root)) = (kind, Expresser::default().root(run, object)) {
-            let found = [(inside && named).then(|| Area::Object(root.clone())), (before || !named).then_some(Area::Beyond(root))];
+            let found = [
+                (inside && named).then(|| Area::Object(root.clone())),
+                (before || !named).then_some(Area::Beyond(root)),
+            ];
             areas.extend(found.into_iter().flatten().filter(|area| !areas.contains(area)).collect::<Vec<_>>());
         }
     }

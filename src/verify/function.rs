@@ -51,15 +51,29 @@ pub fn first_attempt<'a>(context: &'a Context<'a>, id: FunctionId, given: Given)
     }
     // A call that fails a callee's inferred precondition may still be safe, and a short loop needs no invariant.
     for inline_depth in [1, 3] {
-        let has_body = |site: SiteId| best.run.called.get(&site).is_some_and(|callees| callees.iter().any(|&callee| context.summary(callee).is_some() && !context.in_cycle(callee)));
-        let inferred = |goal: &&Goal| goal.origin.is_none_or(|origin| !context.program.site(origin).written || context.program.site(origin).check != Check::Precondition);
+        let has_body = |site: SiteId| {
+            best.run.called.get(&site).is_some_and(|callees| {
+                callees.iter().any(|&callee| context.summary(callee).is_some() && !context.in_cycle(callee))
+            })
+        };
+        let inferred = |goal: &&Goal| {
+            goal.origin.is_none_or(|origin| {
+                !context.program.site(origin).written || context.program.site(origin).check != Check::Precondition
+            })
+        };
         let calls = best.open.iter().filter(inferred).map(|goal| goal.site.site).filter(|&site| has_body(site));
         let inlined: BTreeSet<SiteId> = calls.chain(best.run.mode.inlined.iter().copied()).collect();
         let short_loops = inline_depth == 1 && !best.run.trace.loops.is_empty();
         if best.open.is_empty() || best.run.abandoned || context.in_cycle(id) || (inlined.is_empty() && !short_loops) {
             break;
         }
-        let mode = Mode { inlined, inline_depth, unroll_constant_loops: true, statements: INLINED_STATEMENTS, ..best.run.mode.clone() };
+        let mode = Mode {
+            inlined,
+            inline_depth,
+            unroll_constant_loops: true,
+            statements: INLINED_STATEMENTS,
+            ..best.run.mode.clone()
+        };
         let mut other = Attempt::start(context, id, mode, budget(function) / 2);
         if other.run.mode.inlined.is_empty() && other.run.trace.loops.len() == best.run.trace.loops.len() {
             break;
@@ -77,9 +91,15 @@ fn always_failing(attempt: &mut Attempt) -> BTreeSet<SiteId> {
     let prover = &mut attempt.run.prover;
     let assumed = |goal: &&Goal| {
         let site = attempt.run.program.site(goal.site);
-        !matches!(site.check, Check::Frame | Check::Variant | Check::Termination | Check::Unsupported | Check::Postcondition) && (site.check != Check::Assertion || site.written)
+        !matches!(
+            site.check,
+            Check::Frame | Check::Variant | Check::Termination | Check::Unsupported | Check::Postcondition
+        ) && (site.check != Check::Assertion || site.written)
     };
-    let mut hopeless = |goal: &&Goal| prover.decided(goal.path, goal.formula) != Term::FALSE && matches!(prover.satisfy(goal.path, goal.formula, Effort::Light), Answer::Impossible);
+    let mut hopeless = |goal: &&Goal| {
+        prover.decided(goal.path, goal.formula) != Term::FALSE
+            && matches!(prover.satisfy(goal.path, goal.formula, Effort::Light), Answer::Impossible)
+    };
     attempt.open.iter().filter(assumed).filter(|goal| hopeless(goal)).map(|goal| goal.site.site).collect()
 }
 
@@ -92,7 +112,13 @@ pub fn conclude(mut attempt: Attempt, unending: &BTreeSet<SiteId>) -> Verified {
     let (findings, unrolled) = search::search(&mut attempt, &summary);
     if let Some(mut unrolled) = unrolled {
         // Only what was proved without the inferred precondition in both is free of it.
-        unrolled.required.extend(std::mem::take(&mut attempt.required).into_iter().map(|(site, goal)| (site, Goal { formula: Term::TRUE, ..goal })).filter(|entry| !unrolled.required.contains_key(&entry.0)).collect::<Vec<_>>());
+        unrolled.required.extend(
+            std::mem::take(&mut attempt.required)
+                .into_iter()
+                .map(|(site, goal)| (site, Goal { formula: Term::TRUE, ..goal }))
+                .filter(|entry| !unrolled.required.contains_key(&entry.0))
+                .collect::<Vec<_>>(),
+        );
         attempt = unrolled;
         if context.in_cycle(id) {
             summary.open = attempt.open_sites();
@@ -104,25 +130,52 @@ pub fn conclude(mut attempt: Attempt, unending: &BTreeSet<SiteId>) -> Verified {
     let function = context.program.function(id);
     let inferred = |texts: Vec<String>| texts.into_iter().map(|text| Clause { text, inferred: true });
     let mut pre = written(function, &function.contract.pre);
-    pre.extend(inferred(if context.infers_precondition(id) { wording::precondition(&mut attempt.run, &attempt.precondition) } else { Vec::new() }));
+    pre.extend(inferred(if context.infers_precondition(id) {
+        wording::precondition(&mut attempt.run, &attempt.precondition)
+    } else {
+        Vec::new()
+    }));
     let mut post = written(function, &function.contract.post);
     if let (Some(described), true) = (&described, post.is_empty()) {
         post.extend(inferred(wording::postcondition(&mut attempt.run, described)));
     }
-    let writes = described.filter(|_| function.contract.writes.is_none()).and_then(|described| wording::frame(&mut attempt.run, &described));
+    let writes = described
+        .filter(|_| function.contract.writes.is_none())
+        .and_then(|described| wording::frame(&mut attempt.run, &described));
     let obligations = listed_sites(function).filter(|site| !attempt.exempt.contains(site)).collect::<Vec<_>>();
-    let obligations = obligations.into_iter().map(|site| obligation(&mut attempt, site, summary.open.contains(&site), &findings)).collect();
+    let obligations = obligations
+        .into_iter()
+        .map(|site| obligation(&mut attempt, site, summary.open.contains(&site), &findings))
+        .collect();
     let assumptions = attempt.run.assumptions.iter().cloned().collect();
-    let result = FunctionResult { function: id, pre, post, writes, decrease: Vec::new(), loops, obligations, assumptions, internal_error: None };
+    let result = FunctionResult {
+        function: id,
+        pre,
+        post,
+        writes,
+        decrease: Vec::new(),
+        loops,
+        obligations,
+        assumptions,
+        internal_error: None,
+    };
     Verified { result, summary: Arc::new(summary), suspects: findings.suspects }
 }
 
 fn loop_results(attempt: &mut Attempt) -> Vec<crate::verdict::LoopResult> {
     let mut results: Vec<crate::verdict::LoopResult> = Vec::new();
     for (index, found) in attempt.run.trace.loops.clone().iter().enumerate() {
-        if found.function == attempt.run.function && attempt.run.context.settings.describe_loops && results.iter().all(|result| result.id != found.id) {
+        if found.function == attempt.run.function
+            && attempt.run.context.settings.describe_loops
+            && results.iter().all(|result| result.id != found.id)
+        {
             let invariants = attempt.invariants.proved.get(index).map_or(&[][..], Vec::as_slice);
-            results.push(wording::of_loop(&mut attempt.run, found, invariants, attempt.measures.get(&index).map_or(&[], Vec::as_slice)));
+            results.push(wording::of_loop(
+                &mut attempt.run,
+                found,
+                invariants,
+                attempt.measures.get(&index).map_or(&[], Vec::as_slice),
+            ));
         }
     }
     results
@@ -134,15 +187,29 @@ fn written(function: &Function, claims: &[Claim]) -> Vec<Clause> {
 
 /// The function's own obligations.
 fn listed_sites(function: &Function) -> impl Iterator<Item = SiteId> {
-    let assumed = |id: SiteId| function.contract.pre.iter().chain(&function.contract.assumed).any(|claim| claim.site == id);
+    let assumed =
+        |id: SiteId| function.contract.pre.iter().chain(&function.contract.assumed).any(|claim| claim.site == id);
     let sites = (0..).map(SiteId).zip(&function.sites);
-    sites.filter(move |(id, site)| (site.mode == SiteMode::Checked || site.allowed.is_some()) && !assumed(*id)).map(|entry| entry.0)
+    sites
+        .filter(move |(id, site)| (site.mode == SiteMode::Checked || site.allowed.is_some()) && !assumed(*id))
+        .map(|entry| entry.0)
 }
 
 fn obligation(attempt: &mut Attempt, site: SiteId, open: bool, findings: &Findings) -> Obligation {
-    let goal = if open { attempt.open.iter().find(|goal| goal.site.site == site) } else { attempt.required.get(&site) }.cloned();
-    let condition = goal.as_ref().filter(|goal| goal.formula != Term::TRUE && goal.formula != Term::FALSE).and_then(|goal| Printer::new(&mut attempt.run).print(goal.formula));
-    let mut obligation = Obligation { site, verdict: Verdict::Proved, origin: goal.as_ref().and_then(|goal| goal.origin), condition, reason: None, suggestion: None };
+    let goal = if open { attempt.open.iter().find(|goal| goal.site.site == site) } else { attempt.required.get(&site) }
+        .cloned();
+    let condition = goal
+        .as_ref()
+        .filter(|goal| goal.formula != Term::TRUE && goal.formula != Term::FALSE)
+        .and_then(|goal| Printer::new(&mut attempt.run).print(goal.formula));
+    let mut obligation = Obligation {
+        site,
+        verdict: Verdict::Proved,
+        origin: goal.as_ref().and_then(|goal| goal.origin),
+        condition,
+        reason: None,
+        suggestion: None,
+    };
     if !open {
         obligation.verdict = if goal.is_some() { Verdict::Required } else { Verdict::Proved };
         return obligation;
@@ -168,7 +235,11 @@ fn suggestion(attempt: &mut Attempt, goal: &Goal) -> Option<String> {
     let run = &mut attempt.run;
     run.prover.budget = run.prover.steps + SUMMARY_STEPS / 4;
     let site = run.program.site(goal.site);
-    if !run.context.infers_precondition(run.function) && !run.context.starts_program(run.function) && site.check.info().duty == crate::checks::Duty::Caller && !site.written {
+    if !run.context.infers_precondition(run.function)
+        && !run.context.starts_program(run.function)
+        && site.check.info().duty == crate::checks::Duty::Caller
+        && !site.written
+    {
         let mut missing = super::infer::precondition::Precondition::default();
         let found = missing.extend_for(run, goal);
         let clauses: Vec<Term> = missing.clauses.iter().map(|clause| clause.formula).collect();
@@ -179,16 +250,37 @@ fn suggestion(attempt: &mut Attempt, goal: &Goal) -> Option<String> {
         }
     }
     let age = run.prover.terms.age(goal.formula);
-    let found = run.trace.loops.iter().filter(|found| found.function == run.function && found.age <= age).max_by_key(|found| found.age)?.clone();
-    let parts = run.prover.terms.conjuncts(goal.formula).into_iter().filter(|&part| !run.prover.follows(goal.path, part)).collect::<Vec<_>>();
+    let found = run
+        .trace
+        .loops
+        .iter()
+        .filter(|found| found.function == run.function && found.age <= age)
+        .max_by_key(|found| found.age)?
+        .clone();
+    let parts = run
+        .prover
+        .terms
+        .conjuncts(goal.formula)
+        .into_iter()
+        .filter(|&part| !run.prover.follows(goal.path, part))
+        .collect::<Vec<_>>();
     let keep = wording::of_loop(run, &found, &parts, &[]).keep;
-    (!keep.is_empty() && !matches!(site.check, Check::Termination | Check::Variant | Check::Invariant | Check::Relation)).then(|| format!("keep({})", keep.join("; ")))
+    (!keep.is_empty()
+        && !matches!(site.check, Check::Termination | Check::Variant | Check::Invariant | Check::Relation))
+    .then(|| format!("keep({})", keep.join("; ")))
 }
 
 /// The result of a function whose analysis broke down.
 pub fn broken_down(program: &Program, id: FunctionId, message: &str) -> Verified {
     let function = program.function(id);
-    let unproved = |site| Obligation { site, verdict: Verdict::Unproved { depth: None }, origin: None, condition: None, reason: Some("the analysis of this function broke down".into()), suggestion: None };
+    let unproved = |site| Obligation {
+        site,
+        verdict: Verdict::Unproved { depth: None },
+        origin: None,
+        condition: None,
+        reason: Some("the analysis of this function broke down".into()),
+        suggestion: None,
+    };
     let result = FunctionResult {
         function: id,
         pre: written(function, &function.contract.pre),

@@ -1,6 +1,8 @@
 //! From a model of a symbolic run to small inputs that the interpreter can run.
 
-use super::symbolic::{Executor, FIRST_FUNCTION, HARDWARE, Kind, Meaning, Object, Scalar as Held, Shape, Value, float_of};
+use super::symbolic::{
+    Executor, FIRST_FUNCTION, HARDWARE, Kind, Meaning, Object, Scalar as Held, Shape, Value, float_of,
+};
 use crate::ir::{FunctionId, RegId, TypeKind};
 use crate::logic::{Answer, Effort, Model, Path, Term};
 use crate::witness::{Cell, InputObject, Inputs, ObjectRef, Scalar};
@@ -32,7 +34,8 @@ pub fn find(run: &mut Executor, path: Path, formula: Term) -> Found {
         Answer::Unknown => return Found::Nothing,
         Answer::Possible(_) => {}
     }
-    let steps = [(Some(4), false), (Some(16), false), (Some(300), false), (None, false), (Some(16), true), (None, true)];
+    let steps =
+        [(Some(4), false), (Some(16), false), (Some(300), false), (None, false), (Some(16), true), (None, true)];
     for (limit, aliasing) in steps {
         let modest = constraints(run, Modesty { limit, aliasing });
         let wanted = run.prover.terms.and(formula, modest);
@@ -57,7 +60,8 @@ fn constraints(run: &mut Executor, modesty: Modesty) -> Term {
             continue;
         }
         let size = element.map_or(1, |ty| i128::from(ty.size).max(1));
-        let (null, first, own) = (pointer.is_null(terms), terms.int(FIRST_INPUT), terms.int(FIRST_INPUT + index as i128));
+        let (null, first, own) =
+            (pointer.is_null(terms), terms.int(FIRST_INPUT), terms.int(FIRST_INPUT + index as i128));
         let (whole, rest) = (terms.is_zero(pointer.low), terms.modulo(pointer.high, size));
         let mut real = vec![whole, terms.is_zero(rest)];
         if modesty.aliasing {
@@ -66,7 +70,8 @@ fn constraints(run: &mut Executor, modesty: Modesty) -> Term {
             for other in &objects[..index] {
                 let same = terms.equal(pointer.object, other.pointer.object);
                 let written = |object: &Object| object.usage.touched.iter().any(|touch| touch.1);
-                let may_share = other.element == object.element && (other.zone.meets(object.zone) || !(written(object) || written(other)));
+                let may_share = other.element == object.element
+                    && (other.zone.meets(object.zone) || !(written(object) || written(other)));
                 let consistent = if may_share { terms.equal(pointer.high, other.pointer.high) } else { Term::FALSE };
                 real.push(terms.implies(same, consistent));
             }
@@ -104,7 +109,9 @@ fn constraints(run: &mut Executor, modesty: Modesty) -> Term {
 
 fn arguments(run: &Executor) -> Vec<(Value, Held)> {
     let function = run.program.function(run.function);
-    let argument = |register| Some((run.entry.register(register)?.value, Shape::of(run.program, function.register(register).ty, None).scalar));
+    let argument = |register| {
+        Some((run.entry.register(register)?.value, Shape::of(run.program, function.register(register).ty, None).scalar))
+    };
     (0..function.parameters.len() as u32).map(RegId).filter_map(argument).collect()
 }
 
@@ -127,19 +134,33 @@ fn read(run: &mut Executor, model: &mut Model) -> Option<Inputs> {
     }
     for (symbol, place, term, value) in model.points() {
         let (shape, content) = match run.objects.meaning(symbol) {
-            Some(Meaning::Content(_, shape)) => (shape, run.objects.find(term).map_or(Value::Number(run.prover.terms.int(value)), |object| Value::Pointer(object.pointer))),
+            Some(Meaning::Content(_, shape)) => (
+                shape,
+                run.objects
+                    .find(term)
+                    .map_or(Value::Number(run.prover.terms.int(value)), |object| Value::Pointer(object.pointer)),
+            ),
             Some(Meaning::Freeable) => {
                 numbered.get(&place[0]).into_iter().for_each(|&index| inputs.objects[index].heap |= value != 0);
                 continue;
             }
             _ => continue,
         };
-        let (Ok(offset), Some(ty)) = (u64::try_from(place[1]), run.context.type_of(shape, run.objects.find(term).and_then(|object| object.declared))) else { continue };
+        let (Ok(offset), Some(ty)) = (
+            u64::try_from(place[1]),
+            run.context.type_of(shape, run.objects.find(term).and_then(|object| object.declared)),
+        ) else {
+            continue;
+        };
         let Some(value) = scalar(run, model, &numbered, content, shape.scalar) else { continue };
         let (cell, end) = (Cell { offset, ty, bits: shape.bits(), value }, offset + shape.size() as u64);
         match object_of(run, &numbered, place[0]) {
-            Some(ObjectRef::Input(index)) if end <= inputs.objects[index].size => inputs.objects[index].cells.push(cell),
-            Some(ObjectRef::Global(id)) if run.program.global(id).size.is_some_and(|size| end <= size) => inputs.globals.entry(id).or_default().push(cell),
+            Some(ObjectRef::Input(index)) if end <= inputs.objects[index].size => {
+                inputs.objects[index].cells.push(cell)
+            }
+            Some(ObjectRef::Global(id)) if run.program.global(id).size.is_some_and(|size| end <= size) => {
+                inputs.globals.entry(id).or_default().push(cell)
+            }
             _ => {}
         }
     }
@@ -153,11 +174,19 @@ fn read(run: &mut Executor, model: &mut Model) -> Option<Inputs> {
 }
 
 fn object_of(run: &Executor, numbered: &BTreeMap<i128, usize>, number: i128) -> Option<ObjectRef> {
-    let global = (1..=run.program.globals.len() as i128).contains(&number).then(|| ObjectRef::Global(crate::ir::GlobalId(number as u32 - 1)));
+    let global = (1..=run.program.globals.len() as i128)
+        .contains(&number)
+        .then(|| ObjectRef::Global(crate::ir::GlobalId(number as u32 - 1)));
     global.or(numbered.get(&number).map(|&index| ObjectRef::Input(index)))
 }
 
-fn scalar(run: &Executor, model: &mut Model, numbered: &BTreeMap<i128, usize>, value: Value, held: Held) -> Option<Scalar> {
+fn scalar(
+    run: &Executor,
+    model: &mut Model,
+    numbered: &BTreeMap<i128, usize>,
+    value: Value,
+    held: Held,
+) -> Option<Scalar> {
     let terms = &run.prover.terms;
     Some(match (value, held) {
         (Value::Number(number), Held::Int(_)) => Scalar::Int(model.value(terms, number)?.into()),
@@ -165,8 +194,13 @@ fn scalar(run: &Executor, model: &mut Model, numbered: &BTreeMap<i128, usize>, v
         (Value::Number(_), Held::Pointer) => return None,
         (Value::Pointer(pointer), _) => match model.value(terms, pointer.object)? {
             0 => Scalar::Null,
-            number if (0..run.program.functions.len() as i128).contains(&(number - FIRST_FUNCTION)) => Scalar::Function(FunctionId((number - FIRST_FUNCTION) as u32)),
-            number if numbered.contains_key(&number) => Scalar::Pointer { object: object_of(run, numbered, number)?, offset: u64::try_from(model.value(terms, pointer.offset)?).ok()? },
+            number if (0..run.program.functions.len() as i128).contains(&(number - FIRST_FUNCTION)) => {
+                Scalar::Function(FunctionId((number - FIRST_FUNCTION) as u32))
+            }
+            number if numbered.contains_key(&number) => Scalar::Pointer {
+                object: object_of(run, numbered, number)?,
+                offset: u64::try_from(model.value(terms, pointer.offset)?).ok()?,
+            },
             _ => Scalar::UnknownFunction,
         },
     })

@@ -22,15 +22,24 @@ pub fn verify(shared: &Shared, functions: &[FunctionId]) -> Vec<Verified> {
         let mut context = Context::new(shared);
         let last = round == MAX_ROUNDS;
         for (&id, summary) in &summaries {
-            context.cycle.insert(id, if last { Arc::new(Summary { outcome: Outcome::unknown(), ..Summary::clone(summary) }) } else { summary.clone() });
+            context.cycle.insert(
+                id,
+                if last {
+                    Arc::new(Summary { outcome: Outcome::unknown(), ..Summary::clone(summary) })
+                } else {
+                    summary.clone()
+                },
+            );
         }
         let (mut attempts, mut settled) = (Vec::new(), true);
         for (&id, summary) in &mut summaries {
             let assumed = &context.cycle[&id];
-            let given = if round < INFERRING_ROUNDS { Given::AtLeast(&assumed.pre) } else { Given::Exactly(&assumed.pre) };
+            let given =
+                if round < INFERRING_ROUNDS { Given::AtLeast(&assumed.pre) } else { Given::Exactly(&assumed.pre) };
             let mut attempt = function::first_attempt(&context, id, given);
             let found = attempt.summarise().0;
-            let same_pre = found.pre.len() == assumed.pre.len() && found.pre.iter().all(|clause| assumed.pre.iter().any(|other| other.text == clause.text));
+            let same_pre = found.pre.len() == assumed.pre.len()
+                && found.pre.iter().all(|clause| assumed.pre.iter().any(|other| other.text == clause.text));
             settled &= same_pre && found.needs == assumed.needs && found.outcome == assumed.outcome;
             *summary = Arc::new(Summary { open: BTreeSet::new(), ..found });
             attempts.push(attempt);
@@ -46,18 +55,28 @@ fn conclude(mut attempts: Vec<Attempt>, settled: bool) -> Vec<Verified> {
     let (unending, measures) = termination(&mut attempts);
     let finish = |(mut attempt, decrease): (Attempt, Vec<String>)| {
         let id = attempt.run.function;
-        let mut open: BTreeSet<SiteId> = unending.iter().filter(|edge| edge.caller == id).map(|edge| edge.site).collect();
+        let mut open: BTreeSet<SiteId> =
+            unending.iter().filter(|edge| edge.caller == id).map(|edge| edge.site).collect();
         if !settled {
             // The calls were checked against needs that the bodies went on to exceed.
-            let in_cycle = |callees: &Vec<FunctionId>| callees.iter().any(|&callee| attempt.run.context.in_cycle(callee));
+            let in_cycle =
+                |callees: &Vec<FunctionId>| callees.iter().any(|&callee| attempt.run.context.in_cycle(callee));
             open.extend(attempt.run.called.iter().filter(|call| in_cycle(call.1)).map(|call| *call.0));
         }
         let program = attempt.run.program;
-        open.retain(|&site| program.function(id).site(site).mode == SiteMode::Checked || program.function(id).site(site).allowed.is_some());
-        for call in attempt.run.trace.recursive_calls.iter().filter(|call| !attempt.precondition.clauses.is_empty() && !decrease.is_empty() && !open.contains(&call.site)) {
+        open.retain(|&site| {
+            program.function(id).site(site).mode == SiteMode::Checked
+                || program.function(id).site(site).allowed.is_some()
+        });
+        for call in attempt.run.trace.recursive_calls.iter().filter(|call| {
+            !attempt.precondition.clauses.is_empty() && !decrease.is_empty() && !open.contains(&call.site)
+        }) {
             let site = crate::ir::SiteRef { function: id, site: call.site };
             if attempt.run.rests_on_precondition.contains(&call.site) {
-                attempt.required.insert(call.site, super::symbolic::Goal { site, path: call.path, formula: Term::TRUE, origin: None, note: None });
+                attempt.required.insert(
+                    call.site,
+                    super::symbolic::Goal { site, path: call.path, formula: Term::TRUE, origin: None, note: None },
+                );
             }
         }
         let mut verified = function::conclude(attempt, &open);
@@ -78,7 +97,10 @@ enum Measure {
 
 fn measures() -> Vec<Measure> {
     const ARGUMENTS: usize = 4;
-    let mut all: Vec<Measure> = [1, -1].into_iter().flat_map(|sign| (0..ARGUMENTS).map(move |at| Measure::Sum([(at, sign), (at, 0)]))).collect();
+    let mut all: Vec<Measure> = [1, -1]
+        .into_iter()
+        .flat_map(|sign| (0..ARGUMENTS).map(move |at| Measure::Sum([(at, sign), (at, 0)])))
+        .collect();
     all.extend((0..2).map(Measure::Room));
     for (a, b) in (0..ARGUMENTS).flat_map(|b| (0..b).map(move |a| (a, b))) {
         all.extend([(-1, 1), (1, -1), (1, 1)].map(|(x, y)| Measure::Sum([(a, x), (b, y)])));
@@ -91,8 +113,12 @@ impl Measure {
         let terms = &mut run.prover.terms;
         let is_number = |value: &&Value| matches!(value, Value::Number(_));
         match self {
-            Measure::Sum(parts) => parts.iter().try_fold(Term::ZERO, |sum, &(at, factor)| Some(terms.add_scaled(sum, arguments.iter().filter(is_number).nth(at)?.number(), factor))),
-            Measure::Room(at) => Some(arguments.iter().filter(|value| !is_number(value)).nth(at)?.pointer().bytes_after(terms)),
+            Measure::Sum(parts) => parts.iter().try_fold(Term::ZERO, |sum, &(at, factor)| {
+                Some(terms.add_scaled(sum, arguments.iter().filter(is_number).nth(at)?.number(), factor))
+            }),
+            Measure::Room(at) => {
+                Some(arguments.iter().filter(|value| !is_number(value)).nth(at)?.pointer().bytes_after(terms))
+            }
         }
     }
 }
@@ -106,7 +132,8 @@ struct Edge {
 }
 
 fn own_measure(run: &mut Executor, measure: Measure) -> Option<Term> {
-    let parameters = (0..run.program.function(run.function).parameters.len() as u32).filter_map(|at| run.entry.register(RegId(at)));
+    let parameters =
+        (0..run.program.function(run.function).parameters.len() as u32).filter_map(|at| run.entry.register(RegId(at)));
     let parameters: Vec<Value> = parameters.map(|slot| slot.value).collect();
     measure.of(run, &parameters).filter(|&term| run.prover.terms.range(term).is_finite())
 }
@@ -130,16 +157,26 @@ fn termination(attempts: &mut [Attempt]) -> (Vec<Edge>, Vec<Vec<String>>) {
     let mut edges = Vec::new();
     for (index, attempt) in attempts.iter().enumerate() {
         let calls = attempt.run.trace.recursive_calls.iter().enumerate();
-        edges.extend(calls.map(|(at, call)| Edge { caller: attempt.run.function, callee: call.callee, site: call.site, place: (index, at) }));
+        edges.extend(calls.map(|(at, call)| Edge {
+            caller: attempt.run.function,
+            callee: call.callee,
+            site: call.site,
+            place: (index, at),
+        }));
     }
     // A function with a written variant is not held to the same measure as one without.
     let program = attempts[0].run.program;
     let mixed = attempts.iter().any(|attempt| program.function(attempt.run.function).contract.variant.is_some());
     let mut used = Vec::new();
     loop {
-        let graph = petgraph::graphmap::DiGraphMap::<FunctionId, ()>::from_edges(edges.iter().map(|edge| (edge.caller, edge.callee)));
+        let graph = petgraph::graphmap::DiGraphMap::<FunctionId, ()>::from_edges(
+            edges.iter().map(|edge| (edge.caller, edge.callee)),
+        );
         edges.retain(|edge| mixed || petgraph::algo::has_path_connecting(&graph, edge.callee, edge.caller, None));
-        let mut useful = |measure: &Measure| edges.iter().all(|edge| lowers(attempts, edge, *measure, false)) && edges.iter().any(|edge| lowers(attempts, edge, *measure, true));
+        let mut useful = |measure: &Measure| {
+            edges.iter().all(|edge| lowers(attempts, edge, *measure, false))
+                && edges.iter().any(|edge| lowers(attempts, edge, *measure, true))
+        };
         let Some(measure) = measures().into_iter().filter(|_| !mixed).find(|measure| useful(measure)) else { break };
         edges.retain(|edge| !lowers(attempts, edge, measure, true));
         used.push(measure);

@@ -29,7 +29,8 @@ pub fn verify(program: &Program, settings: &Settings, progress: &(dyn Fn(Functio
     let (mut waiting, mut dependents) = (Vec::new(), vec![Vec::new(); groups.len()]);
     for (index, group) in groups.iter().enumerate() {
         let callees = group.iter().flat_map(|id| &shared.graph.callees[id.index()]);
-        let needed: std::collections::BTreeSet<usize> = callees.map(|id| group_of[id.index()]).filter(|&other| other != index).collect();
+        let needed: std::collections::BTreeSet<usize> =
+            callees.map(|id| group_of[id.index()]).filter(|&other| other != index).collect();
         needed.iter().for_each(|&other| dependents[other].push(index));
         waiting.push(needed.len());
     }
@@ -72,7 +73,10 @@ impl<'a> Schedule<'a> {
         };
         let verified = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            functions.iter().map(|&id| function::broken_down(shared.program, id, message.unwrap_or("unknown cause"))).collect()
+            functions
+                .iter()
+                .map(|&id| function::broken_down(shared.program, id, message.unwrap_or("unknown cause")))
+                .collect()
         });
         for each in verified {
             shared.summaries[each.result.function.index()].get_or_init(|| Arc::clone(&each.summary));

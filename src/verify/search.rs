@@ -46,18 +46,28 @@ struct Search<'a> {
 pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Option<Attempt<'a>>) {
     let (context, id) = (attempt.run.context, attempt.run.function);
     let function = context.program.function(id);
-    let checked = |site: &SiteId| function.site(*site).mode == SiteMode::Checked && function.site(*site).check != Check::Unsupported;
+    let checked = |site: &SiteId| {
+        function.site(*site).mode == SiteMode::Checked && function.site(*site).check != Check::Unsupported
+    };
     let wanted: BTreeSet<SiteId> = summary.open.iter().copied().filter(checked).collect();
     if wanted.is_empty() {
         return (Findings::default(), None);
     }
     let reads_entry = attempt.run.objects.iter().any(|object| object.kind == super::symbolic::Kind::Entry);
-    let budget = if context.infers_precondition(id) && reads_entry && !function.contract.written { OPEN_STEPS } else { CLOSED_STEPS };
+    let budget = if context.infers_precondition(id) && reads_entry && !function.contract.written {
+        OPEN_STEPS
+    } else {
+        CLOSED_STEPS
+    };
     attempt.run.prover.budget = attempt.run.prover.steps + budget / 4;
     let (goals, run) = (attempt.open.clone(), &mut attempt.run);
     let mut refutable = wanted.clone();
-    refutable.retain(|&site| goals.iter().all(|goal| goal.site.site != site) || goals.iter().any(|goal| goal.site.site == site && is_the_functions_fault(run, goal)));
-    let mut search = Search { context, entry: id, subject: id, wanted, refutable, findings: Findings::default(), budget };
+    refutable.retain(|&site| {
+        goals.iter().all(|goal| goal.site.site != site)
+            || goals.iter().any(|goal| goal.site.site == site && is_the_functions_fault(run, goal))
+    });
+    let mut search =
+        Search { context, entry: id, subject: id, wanted, refutable, findings: Findings::default(), budget };
     if function.parameters.is_empty() && summary.pre.is_empty() {
         search.confirm(None, Inputs::default());
     }
@@ -65,7 +75,12 @@ pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Op
         search.try_goals(run, &goals);
     }
     let unrolled = search.deepen(summary);
-    (search.findings, unrolled.filter(|unrolled| unrolled.open_sites().len() < summary.open.len() && unrolled.open_sites().is_subset(&summary.open)))
+    (
+        search.findings,
+        unrolled.filter(|unrolled| {
+            unrolled.open_sites().len() < summary.open.len() && unrolled.open_sites().is_subset(&summary.open)
+        }),
+    )
 }
 
 /// Looks for runs from external functions that give a static function the inputs on which it fails.
@@ -81,11 +96,20 @@ pub fn from_callers(context: &Context, verified: &mut Verified) {
     for entry in seen.into_iter().filter(|&caller| !context.has_only_known_callers(caller)).take(MAX_CALLERS) {
         let Some(summary) = context.summary(entry) else { continue };
         let wanted: BTreeSet<SiteId> = verified.suspects.iter().copied().collect();
-        let mut search = Search { context, entry, subject, refutable: wanted.clone(), wanted, findings: Findings::default(), budget: OPEN_STEPS };
+        let mut search = Search {
+            context,
+            entry,
+            subject,
+            refutable: wanted.clone(),
+            wanted,
+            findings: Findings::default(),
+            budget: OPEN_STEPS,
+        };
         search.deepen(&summary);
         for (site, (counterexample, detail)) in search.findings.violations {
             verified.suspects.retain(|&suspect| suspect != site);
-            if let Some(obligation) = verified.result.obligations.iter_mut().find(|obligation| obligation.site == site) {
+            if let Some(obligation) = verified.result.obligations.iter_mut().find(|obligation| obligation.site == site)
+            {
                 (obligation.verdict, obligation.reason) = (Verdict::Violated(Box::new(counterexample)), detail);
             }
         }
@@ -96,7 +120,10 @@ pub fn from_callers(context: &Context, verified: &mut Verified) {
 /// Memory on entry obeys rules that the code does not state, so an arbitrary content shows nothing.
 fn is_the_functions_fault(run: &mut Executor, goal: &Goal) -> bool {
     let site = run.program.site(goal.site);
-    if !run.context.infers_precondition(run.function) || site.check.info().duty == Duty::Author || (site.written && site.check == Check::Assertion) {
+    if !run.context.infers_precondition(run.function)
+        || site.check.info().duty == Duty::Author
+        || (site.written && site.check == Check::Assertion)
+    {
         return true;
     }
     let mut pending = vec![goal.formula];
@@ -106,26 +133,45 @@ fn is_the_functions_fault(run: &mut Executor, goal: &Goal) -> bool {
     let (mut followed, mut of_memory) = (BTreeSet::new(), false);
     while let Some(term) = pending.pop().filter(|_| !of_memory) {
         for &leaf in run.prover.terms.leaves(term).iter().filter(|&&leaf| followed.insert(leaf)) {
-            of_memory |= matches!(run.meaning(leaf), Some(Meaning::Content(..) | Meaning::PartOf(..) | Meaning::StringLength(_) | Meaning::Freeable | Meaning::Live(_) | Meaning::Writable));
-            of_memory |= run.objects.find(leaf).is_some_and(|object| !matches!(object.kind, super::symbolic::Kind::Entry)) && run.objects.iter().any(|object| object.kind == super::symbolic::Kind::Entry);
-            let variables = run.trace.loops.iter().flat_map(|found| &found.variables).filter(|variable| variable.head == leaf);
+            of_memory |= matches!(
+                run.meaning(leaf),
+                Some(
+                    Meaning::Content(..)
+                        | Meaning::PartOf(..)
+                        | Meaning::StringLength(_)
+                        | Meaning::Freeable
+                        | Meaning::Live(_)
+                        | Meaning::Writable
+                )
+            );
+            of_memory |=
+                run.objects.find(leaf).is_some_and(|object| !matches!(object.kind, super::symbolic::Kind::Entry))
+                    && run.objects.iter().any(|object| object.kind == super::symbolic::Kind::Entry);
+            let variables =
+                run.trace.loops.iter().flat_map(|found| &found.variables).filter(|variable| variable.head == leaf);
             pending.extend(variables.flat_map(|variable| [variable.entry, variable.next]));
         }
     }
-    !of_memory || (site.check != Check::Termination && matches!(run.prover.satisfy(goal.path, goal.formula, Effort::Light), Answer::Impossible))
+    !of_memory
+        || (site.check != Check::Termination
+            && matches!(run.prover.satisfy(goal.path, goal.formula, Effort::Light), Answer::Impossible))
 }
 
 impl<'a> Search<'a> {
     fn deepen(&mut self, summary: &Summary) -> Option<Attempt<'a>> {
         let most = self.context.program.function(self.entry).unroll.unwrap_or(self.context.settings.unroll);
-        let mut depths: Vec<u32> = std::iter::successors(Some(1u32), |depth| depth.checked_mul(if *depth < 8 { 2 } else { 3 })).take_while(|&depth| depth < most).collect();
+        let mut depths: Vec<u32> =
+            std::iter::successors(Some(1u32), |depth| depth.checked_mul(if *depth < 8 { 2 } else { 3 }))
+                .take_while(|&depth| depth < most)
+                .collect();
         depths.push(most);
         for depth in depths {
             if self.wanted.is_empty() || self.budget == 0 {
                 break;
             }
             let target = (self.entry != self.subject).then_some(self.subject);
-            let mode = Mode { depth: Some(depth), target, statements: self.budget / STEPS_PER_STATEMENT, ..Mode::default() };
+            let mode =
+                Mode { depth: Some(depth), target, statements: self.budget / STEPS_PER_STATEMENT, ..Mode::default() };
             let mut attempt = Attempt::start(self.context, self.entry, mode.clone(), self.budget);
             attempt.assume(&summary.pre);
             let run = &mut attempt.run;
@@ -134,7 +180,8 @@ impl<'a> Search<'a> {
             let clear: Vec<SiteId> = self.wanted.difference(&undecided).copied().filter(|_| !run.abandoned).collect();
             self.findings.depths.extend(clear.iter().map(|&site| (site, depth)));
             let mut cutoffs = run.trace.cutoffs.clone().into_iter().rev();
-            let complete = !run.abandoned && cutoffs.all(|path| matches!(run.prover.satisfy(path, Term::TRUE, Effort::Full), Answer::Impossible));
+            let complete = !run.abandoned
+                && cutoffs.all(|path| matches!(run.prover.satisfy(path, Term::TRUE, Effort::Full), Answer::Impossible));
             self.budget = self.budget.saturating_sub(run.prover.steps + run.statements * STEPS_PER_STATEMENT);
             if complete && (target.is_some() || clear.is_empty()) || run.abandoned {
                 break;
@@ -151,11 +198,14 @@ impl<'a> Search<'a> {
 
     /// Tries to make each wanted goal fail. Gives the sites that it could not rule out.
     fn try_goals(&mut self, run: &mut Executor, goals: &[Goal]) -> BTreeSet<SiteId> {
-        let mut failures: BTreeMap<SiteId, usize> = BTreeMap::new();
-        for goal in goals.iter().filter(|goal| goal.site.function == self.subject) {
+        let (mut failures, subject) = (BTreeMap::<SiteId, usize>::new(), self.subject);
+        for goal in goals.iter().filter(|goal| goal.site.function == subject) {
             let site = goal.site.site;
             let tries = if self.refutable.contains(&site) { TRIES_PER_SITE } else { 1 };
-            if !self.wanted.contains(&site) || failures.get(&site).is_some_and(|&count| count >= tries) || run.prover.follows(goal.path, goal.formula) {
+            if !self.wanted.contains(&site)
+                || failures.get(&site).is_some_and(|&count| count >= tries)
+                || run.prover.follows(goal.path, goal.formula)
+            {
                 continue;
             }
             let failure = run.prover.terms.not(goal.formula);
@@ -186,10 +236,16 @@ impl<'a> Search<'a> {
         let run = interp::run(self.context.program, self.entry, &inputs, Limits { steps });
         self.budget = self.budget.saturating_sub(run.steps / 2);
         let Outcome::Failed { path, detail } = run.outcome else { return };
-        let Some(at) = path.iter().rposition(|site| site.function == self.subject && !self.is_written_pre(*site)) else { return };
+        let Some(at) = path.iter().rposition(|site| site.function == self.subject && !self.is_written_pre(*site))
+        else {
+            return;
+        };
         let site = path[at].site;
         // A callee's own finding is not the caller's too.
-        if !self.wanted.contains(&site) || !self.refutable.contains(&site) || path[at + 1..].iter().any(|&inner| inner.function != self.subject && self.context.is_open(inner)) {
+        if !self.wanted.contains(&site)
+            || !self.refutable.contains(&site)
+            || path[at + 1..].iter().any(|&inner| inner.function != self.subject && self.context.is_open(inner))
+        {
             return;
         }
         self.wanted.remove(&site);
@@ -197,9 +253,15 @@ impl<'a> Search<'a> {
         let of_inputs = source.map_or(!function.parameters.is_empty(), |(run, goal)| {
             let terms = &mut run.prover.terms;
             let tests: Vec<Term> = run.prover.facts.guards(Path::ROOT, goal.path).chain([goal.formula]).collect();
-            goal.site.site != site || run.mode.depth.is_none() && !run.trace.loops.is_empty() && !function.parameters.is_empty() || tests.into_iter().any(|test| terms.leaves(test).iter().any(|&leaf| terms.age(leaf) == 0))
+            goal.site.site != site
+                || run.mode.depth.is_none() && !run.trace.loops.is_empty() && !function.parameters.is_empty()
+                || tests.into_iter().any(|test| terms.leaves(test).iter().any(|&leaf| terms.age(leaf) == 0))
         });
-        if self.entry == self.subject && self.context.has_only_known_callers(self.entry) && !function.contract.written && of_inputs {
+        if self.entry == self.subject
+            && self.context.has_only_known_callers(self.entry)
+            && !function.contract.written
+            && of_inputs
+        {
             self.findings.suspects.push(site);
         } else {
             self.findings.violations.insert(site, (Counterexample { entry: self.entry, inputs, path }, detail));

@@ -93,7 +93,10 @@ pub struct Outcome {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Unknown {
     /// `external` says that hardware or a function with no body has a hand in it.
-    Integer { range: Interval, external: bool },
+    Integer {
+        range: Interval,
+        external: bool,
+    },
     Alias(Expr),
     /// A new heap block of this size.
     Block(Expr),
@@ -117,12 +120,31 @@ pub struct Effect {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     /// The final content of a scalar, and whether it is initialised.
-    Cell { access: Access, value: Expr, set: Expr },
-    Fill { to: Expr, size: Expr, byte: Expr },
+    Cell {
+        access: Access,
+        value: Expr,
+        set: Expr,
+    },
+    Fill {
+        to: Expr,
+        size: Expr,
+        byte: Expr,
+    },
     /// From memory as it was on entry.
-    Copy { to: Expr, from: Expr, size: Expr },
-    Scramble { to: Expr, size: Expr, how: Scrambling },
-    ScrambleArea { area: Area, how: Scrambling },
+    Copy {
+        to: Expr,
+        from: Expr,
+        size: Expr,
+    },
+    Scramble {
+        to: Expr,
+        size: Expr,
+        how: Scrambling,
+    },
+    ScrambleArea {
+        area: Area,
+        how: Scrambling,
+    },
     Free(Expr),
     FreeSome(Area),
     /// Pointers into the second may have been stored in the first.
@@ -141,7 +163,19 @@ pub struct Scrambling {
 impl Need {
     pub fn nothing(area: Area, zone: Zone) -> Need {
         let (stretches, initialised) = (Vec::new(), Vec::new());
-        Need { area, zone, stretches, initialised, written: false, accessed: false, freed: false, live: false, writable: false, non_null: false, room: 0 }
+        Need {
+            area,
+            zone,
+            stretches,
+            initialised,
+            written: false,
+            accessed: false,
+            freed: false,
+            live: false,
+            writable: false,
+            non_null: false,
+            room: 0,
+        }
     }
 }
 
@@ -149,7 +183,12 @@ impl Outcome {
     /// That of a function that may do anything.
     pub fn unknown() -> Outcome {
         let how = Scrambling { member: None, definedness: Definedness::Kept, external: false };
-        let changes = [Change::ScrambleArea { area: Area::Anywhere, how }, Change::Link(Area::Anywhere, Area::Anywhere)];
-        Outcome { returns: true, effects: changes.map(|change| Effect { when: Expr::int(1), change }).to_vec(), ..Outcome::default() }
+        let changes =
+            [Change::ScrambleArea { area: Area::Anywhere, how }, Change::Link(Area::Anywhere, Area::Anywhere)];
+        Outcome {
+            returns: true,
+            effects: changes.map(|change| Effect { when: Expr::int(1), change }).to_vec(),
+            ..Outcome::default()
+        }
     }
 }

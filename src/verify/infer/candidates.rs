@@ -34,7 +34,12 @@ impl Candidate {
         let possible = self.promising && run.prover.decided(found.entry.path, self.entry) != Term::FALSE;
         let terms = &mut run.prover.terms;
         if possible {
-            weaker.push(Candidate { entry: Term::TRUE, head: terms.implies(self.entry, self.head), next: terms.implies(self.entry, self.next), ..self });
+            weaker.push(Candidate {
+                entry: Term::TRUE,
+                head: terms.implies(self.entry, self.head),
+                next: terms.implies(self.entry, self.next),
+                ..self
+            });
         }
         if self.promising && depth == Depth::Thorough {
             let unmoved = terms.nonzero(found.first);
@@ -91,13 +96,31 @@ impl Generator<'_, '_> {
     }
 
     fn finish(mut self) -> Vec<Candidate> {
-        let substitution = |pick: fn(&Variable) -> Term, first| self.found.variables.iter().map(|variable| (variable.head, pick(variable))).chain([(self.found.first, first)]).collect::<Memo>();
-        let (mut at_entry, mut after) = (substitution(|variable| variable.entry, Term::ONE), substitution(|variable| variable.next, Term::ZERO));
+        let substitution = |pick: fn(&Variable) -> Term, first| {
+            self.found
+                .variables
+                .iter()
+                .map(|variable| (variable.head, pick(variable)))
+                .chain([(self.found.first, first)])
+                .collect::<Memo>()
+        };
+        let (mut at_entry, mut after) =
+            (substitution(|variable| variable.entry, Term::ONE), substitution(|variable| variable.next, Term::ZERO));
         let terms = &mut self.run.prover.terms;
         for (&head, &promising) in &self.formulas {
-            self.complete.push(Candidate { entry: terms.substitute(head, &mut at_entry), head, next: terms.substitute(head, &mut after), promising });
+            self.complete.push(Candidate {
+                entry: terms.substitute(head, &mut at_entry),
+                head,
+                next: terms.substitute(head, &mut after),
+                promising,
+            });
         }
-        self.complete.extend(self.found.suggested.iter().map(|&[entry, head, next]| Candidate { entry, head, next, promising: false }));
+        self.complete.extend(self.found.suggested.iter().map(|&[entry, head, next]| Candidate {
+            entry,
+            head,
+            next,
+            promising: false,
+        }));
         self.complete.retain(|candidate| candidate.next != Term::FALSE);
         self.complete
     }
@@ -110,7 +133,8 @@ impl Generator<'_, '_> {
     fn speaks_of_head(&mut self, term: Term) -> bool {
         let (leaves, age) = (self.run.prover.terms.leaves(term), self.found.age);
         let fixed_function = |leaf: Term| self.run.prover.terms.symbol_age(leaf) < age;
-        leaves.iter().any(|&leaf| self.is_variable(leaf)) && leaves.iter().all(|&leaf| self.is_variable(leaf) || fixed_function(leaf))
+        leaves.iter().any(|&leaf| self.is_variable(leaf))
+            && leaves.iter().all(|&leaf| self.is_variable(leaf) || fixed_function(leaf))
     }
 
     /// The differences that are compared with zero in and after the loop, each with whether it is the loop's own.
@@ -129,7 +153,11 @@ impl Generator<'_, '_> {
         }
         let mut tests: indexmap::IndexMap<Term, bool> = Default::default();
         let nexts: Vec<Term> = self.found.variables.iter().map(|variable| variable.next).collect();
-        let sources = conditions[own.clone()].iter().chain(&nexts).map(|&formula| (formula, true)).chain(conditions[own.end..].iter().take(400).map(|&formula| (formula, false)));
+        let sources = conditions[own.clone()]
+            .iter()
+            .chain(&nexts)
+            .map(|&formula| (formula, true))
+            .chain(conditions[own.end..].iter().take(400).map(|&formula| (formula, false)));
         for (formula, is_own) in sources {
             if self.run.prover.terms.age(formula) < self.found.age || tests.len() >= limit {
                 continue;
@@ -140,8 +168,12 @@ impl Generator<'_, '_> {
                 let plain = terms.without_wraps(difference);
                 let plain = terms.substitute(plain, &mut on_entry);
                 for plain in self.branches(plain, 2) {
-                    let read_here = subjects(&self.run.prover.terms, plain).iter().any(|&subject| self.is_variable(subject));
-                    if self.run.prover.terms.size(plain) <= 40 && (read_here || depth == Depth::Thorough) && self.speaks_of_head(plain) {
+                    let read_here =
+                        subjects(&self.run.prover.terms, plain).iter().any(|&subject| self.is_variable(subject));
+                    if self.run.prover.terms.size(plain) <= 40
+                        && (read_here || depth == Depth::Thorough)
+                        && self.speaks_of_head(plain)
+                    {
                         *tests.entry(plain).or_default() |= is_own;
                     }
                 }
@@ -193,7 +225,9 @@ impl Generator<'_, '_> {
             let range = terms.range(next).join(terms.range(entry));
             let (low, high) = (terms.int(range.low), terms.int(range.high));
             let mut formulas = vec![terms.at_most(Term::ZERO, head), terms.at_most(Term::ONE, head)];
-            formulas.extend([terms.at_most(low, head), terms.at_most(head, high)].into_iter().filter(|_| range.is_finite()));
+            formulas.extend(
+                [terms.at_most(low, head), terms.at_most(head, high)].into_iter().filter(|_| range.is_finite()),
+            );
             let stride = self.steps.stride(index);
             if stride > 1 {
                 let moved = terms.sub(head, entry);
@@ -205,7 +239,10 @@ impl Generator<'_, '_> {
             let plain = self.run.prover.terms.without_wraps(next);
             for given in self.branches(plain, 3) {
                 let terms = &self.run.prover.terms;
-                if terms.size(given) < 20 && (terms.age(given) < self.found.age || (!terms.mentions(given, head) && self.speaks_of_head(given))) {
+                if terms.size(given) < 20
+                    && (terms.age(given) < self.found.age
+                        || (!terms.mentions(given, head) && self.speaks_of_head(given)))
+                {
                     self.add_order(head, given, depth == Depth::Thorough);
                 }
             }
@@ -229,9 +266,18 @@ impl Generator<'_, '_> {
 
     fn pairs(&mut self) {
         const MAX_PAIRED: usize = 7;
-        let variables: Vec<(usize, Variable)> = self.found.variables.iter().copied().enumerate().filter(|entry| !entry.1.auxiliary).take(MAX_PAIRED).collect();
+        let variables: Vec<(usize, Variable)> = self
+            .found
+            .variables
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|entry| !entry.1.auxiliary)
+            .take(MAX_PAIRED)
+            .collect();
         let terms = &mut self.run.prover.terms;
-        let unmoved: Vec<Term> = self.found.variables.iter().map(|variable| terms.equal(variable.head, variable.entry)).collect();
+        let unmoved: Vec<Term> =
+            self.found.variables.iter().map(|variable| terms.equal(variable.head, variable.entry)).collect();
         let (first, unmoved) = (terms.nonzero(self.found.first), terms.all(unmoved));
         let at_first = terms.implies(first, unmoved);
         self.add(at_first, false);
@@ -285,7 +331,11 @@ impl Generator<'_, '_> {
         let mut conclusions = IndexSet::new();
         let terms = &mut self.run.prover.terms;
         for &(difference, _) in tests.iter().rev() {
-            conclusions.extend([terms.at_most_zero(difference), terms.at_most(Term::ZERO, difference), terms.at_most(Term::ONE, difference)]);
+            conclusions.extend([
+                terms.at_most_zero(difference),
+                terms.at_most(Term::ZERO, difference),
+                terms.at_most(Term::ONE, difference),
+            ]);
             let zero = terms.is_zero(difference);
             conclusions.insert(terms.not(zero));
         }

@@ -15,11 +15,15 @@ impl Extents {
     /// Code cannot see its arrays' bounds. So if `precondition` proves every access in bounds, the
     /// accesses stay within the least bounds that it allows.
     pub fn of(run: &mut Executor, precondition: Option<&[Term]>) -> Extents {
-        let named = run.objects.iter().filter(|object| matches!(object.kind, Kind::Entry | Kind::Global(_) | Kind::Made { .. }));
+        let named = run
+            .objects
+            .iter()
+            .filter(|object| matches!(object.kind, Kind::Entry | Kind::Global(_) | Kind::Made { .. }));
         let objects: Vec<_> = named.map(|object| (object.pointer, object.kind, object.usage.room)).collect();
         let mut extents = FxHashMap::default();
         for (pointer, kind, room) in objects {
-            let (before, after) = (pointer.bytes_before(&mut run.prover.terms), pointer.bytes_after(&mut run.prover.terms));
+            let (before, after) =
+                (pointer.bytes_before(&mut run.prover.terms), pointer.bytes_after(&mut run.prover.terms));
             let mut extent = (before, after);
             if let (Kind::Entry, Some(clauses)) = (kind, precondition) {
                 if !clauses.iter().any(|&clause| speaks_of(run, clause, before)) {
@@ -79,17 +83,22 @@ fn demand(run: &mut Executor, clause: Term, after: Term) -> Option<Term> {
 }
 
 pub fn needs(run: &mut Executor, extents: &Extents) -> Vec<Need> {
-    let named = run.objects.iter().filter(|object| matches!(object.kind, Kind::Entry | Kind::Global(_)) && object.zone != Zone::CONSTANTS);
+    let named = run
+        .objects
+        .iter()
+        .filter(|object| matches!(object.kind, Kind::Entry | Kind::Global(_)) && object.zone != Zone::CONSTANTS);
     let objects: Vec<Object> = named.cloned().collect();
     let mut needs: Vec<Need> = objects.iter().filter_map(|object| need_of(run, extents, object)).collect();
     for used in run.objects.used_zones.clone() {
         for area in areas(run, used.zone) {
             let whole = |pointer: &Expr| {
-                let [start, end] = [crate::ir::Unary::BytesBefore, crate::ir::Unary::BytesAfter].map(|op| Expr::unary(op, pointer.clone()));
+                let [start, end] = [crate::ir::Unary::BytesBefore, crate::ir::Unary::BytesAfter]
+                    .map(|op| Expr::unary(op, pointer.clone()));
                 Stretch { start, end, written: used.written }
             };
             let stretches = if let Area::Object(pointer) = &area { vec![whole(pointer)] } else { Vec::new() };
-            let need = Need { stretches, written: used.written, accessed: used.accessed, ..Need::nothing(area, used.zone) };
+            let need =
+                Need { stretches, written: used.written, accessed: used.accessed, ..Need::nothing(area, used.zone) };
             needs.extend((!needs.contains(&need)).then_some(need));
         }
     }
@@ -100,8 +109,13 @@ fn need_of(run: &mut Executor, extents: &Extents, object: &Object) -> Option<Nee
     let (usage, key, entry) = (&object.usage, object.pointer.object, object.kind == Kind::Entry);
     let express = |run: &mut Executor, term| Expresser::default().term(run, term);
     let pointer = Expresser::default().root(run, key)?;
-    let (before, after) = (Expr::unary(crate::ir::Unary::BytesBefore, pointer.clone()), Expr::unary(crate::ir::Unary::BytesAfter, pointer.clone()));
-    let ends = |run: &mut Executor, (start, end)| express(run, start).zip(express(run, end)).unwrap_or((before.clone(), after.clone()));
+    let (before, after) = (
+        Expr::unary(crate::ir::Unary::BytesBefore, pointer.clone()),
+        Expr::unary(crate::ir::Unary::BytesAfter, pointer.clone()),
+    );
+    let ends = |run: &mut Executor, (start, end)| {
+        express(run, start).zip(express(run, end)).unwrap_or((before.clone(), after.clone()))
+    };
 
     let (mut fixed, mut stretches): (Vec<(bool, i128, i128)>, Vec<Stretch>) = (Vec::new(), Vec::new());
     for &(reach, written) in &usage.touched {
@@ -120,17 +134,27 @@ fn need_of(run: &mut Executor, extents: &Extents, object: &Object) -> Option<Nee
         earlier.2 = if adjoins { earlier.2.max(later.2) } else { earlier.2 };
         adjoins
     });
-    stretches.extend(fixed.into_iter().map(|(written, start, end)| Stretch { start: Expr::int(start), end: Expr::int(end), written }));
+    stretches.extend(fixed.into_iter().map(|(written, start, end)| Stretch {
+        start: Expr::int(start),
+        end: Expr::int(end),
+        written,
+    }));
 
     let mut initialised = Vec::new();
     for read in &usage.read {
-        let covers = |other: &crate::verify::symbolic::Run| other.reach == Reach::Indexed && other.shape == read.shape && other.stride == read.shape.size();
+        let covers = |other: &crate::verify::symbolic::Run| {
+            other.reach == Reach::Indexed && other.shape == read.shape && other.stride == read.shape.size()
+        };
         if read.reach != Reach::Indexed && usage.read.iter().any(covers) {
             continue;
         }
         let (start, end) = extents.ends(key, read.reach);
         // Elements below the pointer are not counted from it, so all their bytes are asked for.
-        let (phase, stride, shape) = if read.reach == Reach::Indexed && start != Term::ZERO { (0, 1, Shape::BYTE) } else { (read.phase, read.stride, read.shape) };
+        let (phase, stride, shape) = if read.reach == Reach::Indexed && start != Term::ZERO {
+            (0, 1, Shape::BYTE)
+        } else {
+            (read.phase, read.stride, read.shape)
+        };
         let start = run.prover.terms.plus(start, phase);
         let (start, end) = ends(run, (start, end));
         initialised.push(Elements { start, end, stride, shape });

@@ -32,7 +32,11 @@ impl Invariants {
             let holds = those_that_hold(&mut run.prover, loops[index].entry.path, Term::TRUE, &at_entry);
             let mut variants = Vec::new();
             for (candidate, holds) in fresh.into_iter().zip(holds) {
-                if holds { variants.push(candidate) } else { variants.extend(candidate.weakened(run, &loops[index], depth)) }
+                if holds {
+                    variants.push(candidate)
+                } else {
+                    variants.extend(candidate.weakened(run, &loops[index], depth))
+                }
             }
             for candidate in variants.into_iter().filter(|candidate| !self.proved[index].contains(&candidate.head)) {
                 let switch = run.prover.facts.attach(&mut run.prover.terms, loops[index].head.path, candidate.head);
@@ -43,12 +47,17 @@ impl Invariants {
         let (mut clock, mut checked) = (0, vec![[Some(0), None]; loops.len()]);
         while order.iter().any(|&index| checked[index] != [Some(clock); 2]) {
             for (&index, side) in order.iter().flat_map(|index| [(index, 0), (index, 1)]) {
-                let path = if side == 0 { Some(loops[index].entry.path) } else { loops[index].back.as_ref().map(|back| back.path) };
+                let path = if side == 0 {
+                    Some(loops[index].entry.path)
+                } else {
+                    loops[index].back.as_ref().map(|back| back.path)
+                };
                 // Nothing was dropped before the first loop.
                 while checked[index][side] != Some(clock) {
                     checked[index][side] = Some(clock);
                     let Some(path) = path.filter(|_| side == 1 || index != order[0]) else { continue };
-                    let formulas: Vec<Term> = trials[index].iter().map(|trial| [trial.candidate.entry, trial.candidate.next][side]).collect();
+                    let formulas: Vec<Term> =
+                        trials[index].iter().map(|trial| [trial.candidate.entry, trial.candidate.next][side]).collect();
                     let mut holds = those_that_hold(&mut run.prover, path, Term::TRUE, &formulas).into_iter();
                     trials[index].retain(|trial| {
                         let kept = holds.next() == Some(true);
@@ -60,7 +69,10 @@ impl Invariants {
             }
         }
         let found = trials.iter().any(|kept| !kept.is_empty());
-        self.proved.iter_mut().zip(trials).for_each(|(proved, kept)| proved.extend(kept.iter().map(|trial| trial.candidate.head)));
+        self.proved
+            .iter_mut()
+            .zip(trials)
+            .for_each(|(proved, kept)| proved.extend(kept.iter().map(|trial| trial.candidate.head)));
         found
     }
 }

@@ -32,7 +32,11 @@ pub fn those_that_hold(prover: &mut Prover, path: Path, supposed: Term, formulas
         }
         if !progress {
             let path = prover.assume(path, supposed);
-            return holds.iter().zip(formulas).map(|(&holds, &formula)| holds && prover.follows(path, formula)).collect();
+            return holds
+                .iter()
+                .zip(formulas)
+                .map(|(&holds, &formula)| holds && prover.follows(path, formula))
+                .collect();
         }
     }
 }

@@ -7,7 +7,9 @@ use crate::ir::{Binary, Expr, Member, Unary};
 use crate::logic::{Effort, Interval, Path, Term};
 use crate::verify::express::{Expresser, areas, moved};
 use crate::verify::summary::{Change, Effect, Outcome, Scrambling, Unknown};
-use crate::verify::symbolic::{Definedness, Event, Executor, Kind, Memory, Pointer, Probe, Reach, Shape, State, Value, Zone};
+use crate::verify::symbolic::{
+    Definedness, Event, Executor, Kind, Memory, Pointer, Probe, Reach, Shape, State, Value, Zone,
+};
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
@@ -54,15 +56,36 @@ struct Describer<'r, 'a> {
 
 pub fn describe(run: &mut Executor, extents: &Extents, detail: Detail) -> Described {
     let Some(exit) = run.exit.clone() else {
-        return Described { outcome: Outcome::default(), outputs: Vec::new(), posts: Vec::new(), written: Some(Vec::new()) };
+        return Described {
+            outcome: Outcome::default(),
+            outputs: Vec::new(),
+            posts: Vec::new(),
+            written: Some(Vec::new()),
+        };
     };
     let (expresser, written) = (Expresser::with_unknowns(), Some(Vec::new()));
-    let mut describer = Describer { run, extents, detail, exit, expresser, held: FxHashSet::default(), blocks: IndexSet::new(), outputs: Vec::new(), facts: Vec::new(), written };
+    let mut describer = Describer {
+        run,
+        extents,
+        detail,
+        exit,
+        expresser,
+        held: FxHashSet::default(),
+        blocks: IndexSet::new(),
+        outputs: Vec::new(),
+        facts: Vec::new(),
+        written,
+    };
     let result = describer.exit.result.map(|value| describer.value(value, Role::Result));
     let effects = describer.effects();
     let posts = if detail == Detail::Frame { Vec::new() } else { describer.add_facts() };
     let Describer { expresser, outputs, facts, written, .. } = describer;
-    Described { outcome: Outcome { returns: true, unknowns: expresser.unknowns, effects, result, facts }, outputs, posts, written }
+    Described {
+        outcome: Outcome { returns: true, unknowns: expresser.unknowns, effects, result, facts },
+        outputs,
+        posts,
+        written,
+    }
 }
 
 impl Describer<'_, '_> {
@@ -73,7 +96,9 @@ impl Describer<'_, '_> {
         terms.walk([term], |inner| {
             let unseen = !self.held.contains(&inner);
             new.extend(unseen.then_some(inner));
-            unseen && new.len() <= limit && !(matches!(terms.node(inner), crate::logic::Node::Apply(..)) && terms.age(inner) > 0)
+            unseen
+                && new.len() <= limit
+                && !(matches!(terms.node(inner), crate::logic::Node::Apply(..)) && terms.age(inner) > 0)
         });
         let fits = new.len() <= limit;
         self.held.extend(new.into_iter().filter(|_| fits));
@@ -82,7 +107,8 @@ impl Describer<'_, '_> {
 
     fn exact(&mut self, term: Term) -> Option<Expr> {
         let plain = self.run.prover.terms.size(term) == 1 && self.run.on_entry(term);
-        let wanted = self.detail == Detail::Exact || (plain && self.detail == Detail::Templates && !self.run.context.in_cycle(self.run.function));
+        let wanted = self.detail == Detail::Exact
+            || (plain && self.detail == Detail::Templates && !self.run.context.in_cycle(self.run.function));
         (wanted && self.admit(term, VALUE_TERMS)).then(|| self.expresser.term(self.run, term)).flatten()
     }
 
@@ -91,7 +117,11 @@ impl Describer<'_, '_> {
         let terms = &mut self.run.prover.terms;
         let value = if terms.is_formula(term) { terms.select(term, Term::ONE, Term::ZERO) } else { term };
         let own = terms.range(value);
-        let range = if self.detail == Detail::Exact && own.low <= whole.high && whole.low <= own.high { Interval::new(own.low.max(whole.low), own.high.min(whole.high)) } else { whole };
+        let range = if self.detail == Detail::Exact && own.low <= whole.high && whole.low <= own.high {
+            Interval::new(own.low.max(whole.low), own.high.min(whole.high))
+        } else {
+            whole
+        };
         let exact = self.exact(term);
         let settled = exact.is_some() && self.run.on_entry(value);
         let expr = exact.unwrap_or_else(|| {
@@ -104,7 +134,14 @@ impl Describer<'_, '_> {
             self.outputs.push(Output { variable, value, role, settled });
             if !own.within(whole) {
                 let [low, high] = [whole.low, whole.high].map(Expr::int);
-                self.facts.extend([Expr::binary(Binary::LessEqual, low, expr.clone()), Expr::binary(Binary::LessEqual, expr.clone(), high)].into_iter().filter(|_| whole.is_finite()));
+                self.facts.extend(
+                    [
+                        Expr::binary(Binary::LessEqual, low, expr.clone()),
+                        Expr::binary(Binary::LessEqual, expr.clone(), high),
+                    ]
+                    .into_iter()
+                    .filter(|_| whole.is_finite()),
+                );
             }
         }
         expr
@@ -134,7 +171,8 @@ impl Describer<'_, '_> {
             choice = Some(match choice {
                 None => own,
                 Some(rest) => {
-                    let role = if role == Role::Result && target.object == Term::ZERO { Role::NullResult } else { Role::Flag };
+                    let role =
+                        if role == Role::Result && target.object == Term::ZERO { Role::NullResult } else { Role::Flag };
                     Expr::Select(Box::new(self.output(guard, role, Interval::BIT)), Box::new(own), Box::new(rest))
                 }
             });
@@ -146,20 +184,26 @@ impl Describer<'_, '_> {
         let object = self.run.objects.get(target.object);
         let (kind, zone, root) = (object.kind, object.zone, object.pointer);
         let sizes = Interval::new(-self.run.max_size(), self.run.max_size());
-        if matches!(kind, Kind::Made { heap: true, .. }) && self.blocks.len() < MAX_SPANS && self.blocks.insert(target.object) {
+        if matches!(kind, Kind::Made { heap: true, .. })
+            && self.blocks.len() < MAX_SPANS
+            && self.blocks.insert(target.object)
+        {
             let size = self.output(root.high, Role::Distance, Interval::new(0, sizes.high));
             self.expresser.declare_block(target.object, size);
         }
         let named = match kind {
             Kind::Null => return Expr::Null,
-            Kind::Hardware => return Expr::unary(Unary::FromAddress, self.output(target.offset, Role::Hidden, Interval::ALL)),
+            Kind::Hardware => {
+                return Expr::unary(Unary::FromAddress, self.output(target.offset, Role::Hidden, Interval::ALL));
+            }
             Kind::Reached(_) | Kind::Unknown { .. } => None,
             _ => self.expresser.root(self.run, target.object),
         };
         let Some(mut base) = named else {
             let unknown = Unknown::Pointer(areas(self.run, zone));
             let (unknown, null) = (self.expresser.declare(unknown), target.is_null(&mut self.run.prover.terms));
-            let null = self.output(null, if role == Role::Result { Role::NullResult } else { Role::Flag }, Interval::BIT);
+            let null =
+                self.output(null, if role == Role::Result { Role::NullResult } else { Role::Flag }, Interval::BIT);
             self.facts.push(Expr::binary(Binary::Equal, Expr::unary(Unary::IsNull, unknown.clone()), null));
             return unknown;
         };
@@ -195,7 +239,9 @@ impl Describer<'_, '_> {
     fn is_cell(&mut self, to: Pointer, shape: Shape) -> bool {
         let size = self.run.prover.terms.int(shape.size());
         let named = matches!(self.run.objects.get(to.object).kind, Kind::Entry | Kind::Global(_) | Kind::Made { .. });
-        named && matches!(self.run.reach_of(to, size), Reach::Between(start, end) if self.run.prover.terms.gap(end, start) == Some(shape.size())) && self.run.on_entry(to.offset)
+        named
+            && matches!(self.run.reach_of(to, size), Reach::Between(start, end) if self.run.prover.terms.gap(end, start) == Some(shape.size()))
+            && self.run.on_entry(to.offset)
     }
 
     /// The spans in the order of the log, and then the final content of each cell.
@@ -208,7 +254,10 @@ impl Describer<'_, '_> {
             for &(memory, _) in &events {
                 for cell in self.cells_of(memory) {
                     let place = Pointer { offset: cell.0.offset, ..self.run.objects.get(cell.0.object).pointer };
-                    if cells.len() < MAX_CELLS && !cells.contains(&(place, cell.1)) && let Some(effect) = self.final_content(cell) {
+                    if cells.len() < MAX_CELLS
+                        && !cells.contains(&(place, cell.1))
+                        && let Some(effect) = self.final_content(cell)
+                    {
                         cells.insert((place, cell.1));
                         finals.extend(effect);
                     }
@@ -218,7 +267,9 @@ impl Describer<'_, '_> {
         let mut effects: Vec<Effect> = Vec::new();
         for (memory, choices) in &events {
             let entry = *self.run.log.entry(*memory);
-            let covered = |this: &Self, to: Pointer, shape| cells.contains(&(Pointer { offset: to.offset, ..this.run.objects.get(to.object).pointer }, shape));
+            let covered = |this: &Self, to: Pointer, shape| {
+                cells.contains(&(Pointer { offset: to.offset, ..this.run.objects.get(to.object).pointer }, shape))
+            };
             if matches!(entry.event, Event::Store { to, shape, .. } if covered(self, to, shape)) {
                 continue;
             }
@@ -233,7 +284,9 @@ impl Describer<'_, '_> {
                         continue;
                     }
                 }
-                let when = match self.guard(entry.when, choices).filter(|&guard| exact && (sure || self.run.on_entry(guard) && self.run.prover.terms.size(guard) < 40)) {
+                let when = match self.guard(entry.when, choices).filter(|&guard| {
+                    exact && (sure || self.run.on_entry(guard) && self.run.prover.terms.size(guard) < 40)
+                }) {
                     Some(guard) => self.condition(guard),
                     None if sure => self.expresser.any(Interval::BIT),
                     None => Expr::int(1),
@@ -257,7 +310,11 @@ impl Describer<'_, '_> {
     fn cells_of(&mut self, memory: Memory) -> Vec<Cell> {
         let cells = match self.run.log.entry(memory).event {
             Event::Store { to, shape, member, .. } if self.is_visible(to.object) => vec![(to, shape, member)],
-            Event::Copy { to, size, source, from } if self.is_visible(to.object) && !self.copies_entry(from, source) => self.run.scalars_within(to, size, MAX_CELLS / 2),
+            Event::Copy { to, size, source, from }
+                if self.is_visible(to.object) && !self.copies_entry(from, source) =>
+            {
+                self.run.scalars_within(to, size, MAX_CELLS / 2)
+            }
             _ => Vec::new(),
         };
         cells.into_iter().filter(|cell| self.is_cell(cell.0, cell.1)).collect()
@@ -265,7 +322,8 @@ impl Describer<'_, '_> {
 
     fn copies_entry(&self, from: Pointer, source: Memory) -> bool {
         let object = self.run.objects.get(from.object);
-        matches!(object.kind, Kind::Entry | Kind::Global(_)) && (object.zone == Zone::CONSTANTS || self.run.log.last_in(source, object.zone) == Memory::ENTRY)
+        matches!(object.kind, Kind::Entry | Kind::Global(_))
+            && (object.zone == Zone::CONSTANTS || self.run.log.last_in(source, object.zone) == Memory::ENTRY)
     }
 
     /// `None` if callers cannot name the cell; within, `None` if it ends as it began.
@@ -273,7 +331,8 @@ impl Describer<'_, '_> {
         let pointer_type = self.run.objects.pointer_types.get(&(at, shape)).copied();
         let access = self.expresser.access(self.run, (at.object, at.offset), shape, member, pointer_type)?;
         let (probe, exit) = (Probe { member, pointer_type, ..Probe::new(at, shape) }, self.exit.clone());
-        let (value, set) = (self.run.read(&exit, probe), self.run.read(&exit, Probe { definedness: true, ..probe }).number());
+        let (value, set) =
+            (self.run.read(&exit, probe), self.run.read(&exit, Probe { definedness: true, ..probe }).number());
         if !self.blocks.contains(&at.object) {
             self.written.iter_mut().for_each(|written| written.push((at, Some(shape))));
         }
@@ -285,7 +344,13 @@ impl Describer<'_, '_> {
             Expr::int(1)
         } else {
             let flag = self.output(written, Role::Flag, Interval::BIT);
-            if self.run.prover.proves(exit.path, stays_set, Effort::Light) { Expr::binary(Binary::Or, flag, before) } else if self.run.relying_on_callers(exit.path, set) == Term::TRUE { Expr::int(1) } else { flag }
+            if self.run.prover.proves(exit.path, stays_set, Effort::Light) {
+                Expr::binary(Binary::Or, flag, before)
+            } else if self.run.relying_on_callers(exit.path, set) == Term::TRUE {
+                Expr::int(1)
+            } else {
+                flag
+            }
         };
         Some(Some(Effect { when: Expr::int(1), change: Change::Cell { access, value, set } }))
     }
@@ -300,33 +365,77 @@ impl Describer<'_, '_> {
             Event::FreeSome => return self.over_areas(entry.zone, Change::FreeSome),
             Event::Free(object) if !self.is_visible(object) => return Vec::new(),
             Event::Free(object) => {
-                let named = self.expresser.root(self.run, object).filter(|_| !matches!(self.run.objects.get(object).kind, Kind::Reached(_)));
-                return named.map(|pointer| vec![(Change::Free(pointer), true)]).unwrap_or_else(|| self.over_areas(entry.zone, Change::FreeSome));
+                let named = self
+                    .expresser
+                    .root(self.run, object)
+                    .filter(|_| !matches!(self.run.objects.get(object).kind, Kind::Reached(_)));
+                return named
+                    .map(|pointer| vec![(Change::Free(pointer), true)])
+                    .unwrap_or_else(|| self.over_areas(entry.zone, Change::FreeSome));
             }
-            Event::Store { to, .. } | Event::Fill { to, .. } | Event::Copy { to, .. } | Event::Scramble { to, .. } if !self.is_visible(to.object) => return Vec::new(),
+            Event::Store { to, .. } | Event::Fill { to, .. } | Event::Copy { to, .. } | Event::Scramble { to, .. }
+                if !self.is_visible(to.object) =>
+            {
+                return Vec::new();
+            }
             Event::Store { to, shape, member, set, .. } => {
                 let lost = set != Term::TRUE && self.run.relying_on_callers(Path::ROOT, set) != Term::TRUE;
-                (to, self.run.prover.terms.int(shape.size()), false, Scrambling { member, definedness: if lost { Definedness::Lost } else { Definedness::Kept }, ..plain })
+                (
+                    to,
+                    self.run.prover.terms.int(shape.size()),
+                    false,
+                    Scrambling {
+                        member,
+                        definedness: if lost { Definedness::Lost } else { Definedness::Kept },
+                        ..plain
+                    },
+                )
             }
             Event::Fill { to, size, byte } => match self.exact_span(to, size).filter(|_| exact) {
-                Some((to, size)) => return vec![(Change::Fill { to, size, byte: self.output(byte, Role::Hidden, Interval::new(0, 255)) }, true)],
+                Some((to, size)) => {
+                    return vec![(
+                        Change::Fill { to, size, byte: self.output(byte, Role::Hidden, Interval::new(0, 255)) },
+                        true,
+                    )];
+                }
                 None => (to, size, false, plain),
             },
             Event::Copy { to, size, from, source } => {
-                let named = (exact && self.copies_entry(from, source) && self.admit(from.offset, VALUE_TERMS)).then(|| self.expresser.pointer(self.run, from)).flatten();
+                let named = (exact && self.copies_entry(from, source) && self.admit(from.offset, VALUE_TERMS))
+                    .then(|| self.expresser.pointer(self.run, from))
+                    .flatten();
                 if let Some((from, (to, size))) = named.and_then(|from| Some((from, self.exact_span(to, size)?))) {
                     return vec![(Change::Copy { to, from, size }, true)];
                 }
                 let definedness = self.run.copied_definedness(from, size, source);
-                if let Some((to, size)) = self.exact_span(to, size).filter(|_| exact && definedness == Definedness::Kept) {
-                    return vec![(Change::Scramble { to, size, how: Scrambling { definedness: Definedness::Set, ..plain } }, true)];
+                if let Some((to, size)) =
+                    self.exact_span(to, size).filter(|_| exact && definedness == Definedness::Kept)
+                {
+                    return vec![(
+                        Change::Scramble { to, size, how: Scrambling { definedness: Definedness::Set, ..plain } },
+                        true,
+                    )];
                 }
                 (to, size, false, Scrambling { definedness, ..plain })
             }
-            Event::Scramble { to, size, indexed, how } => match self.exact_span(to, size).filter(|_| exact && how.definedness == Definedness::Set) {
-                Some((to, size)) => return vec![(Change::Scramble { to, size, how }, true)],
-                None => (to, size, indexed, Scrambling { definedness: if how.definedness == Definedness::Set { Definedness::Kept } else { how.definedness }, ..how }),
-            },
+            Event::Scramble { to, size, indexed, how } => {
+                match self.exact_span(to, size).filter(|_| exact && how.definedness == Definedness::Set) {
+                    Some((to, size)) => return vec![(Change::Scramble { to, size, how }, true)],
+                    None => (
+                        to,
+                        size,
+                        indexed,
+                        Scrambling {
+                            definedness: if how.definedness == Definedness::Set {
+                                Definedness::Kept
+                            } else {
+                                how.definedness
+                            },
+                            ..how
+                        },
+                    ),
+                }
+            }
         };
         match self.covering_span(to, size, indexed) {
             Some((to, size)) => vec![(Change::Scramble { to, size, how }, false)],
@@ -334,9 +443,19 @@ impl Describer<'_, '_> {
         }
     }
 
-    fn over_areas(&mut self, zone: Zone, change: impl Fn(crate::verify::summary::Area) -> Change) -> Vec<(Change, bool)> {
+    fn over_areas(
+        &mut self,
+        zone: Zone,
+        change: impl Fn(crate::verify::summary::Area) -> Change,
+    ) -> Vec<(Change, bool)> {
         let mut all = areas(self.run, zone);
-        for block in self.blocks.clone().into_iter().filter(|&block| self.run.objects.get(block).zone.meets(zone)).collect::<Vec<_>>() {
+        for block in self
+            .blocks
+            .clone()
+            .into_iter()
+            .filter(|&block| self.run.objects.get(block).zone.meets(zone))
+            .collect::<Vec<_>>()
+        {
             all.extend(self.expresser.root(self.run, block).map(crate::verify::summary::Area::Object));
         }
         self.written = self.written.take().filter(|_| all.is_empty());
@@ -351,7 +470,8 @@ impl Describer<'_, '_> {
 
     fn exact_span(&mut self, to: Pointer, size: Term) -> Option<(Expr, Expr)> {
         let named = matches!(self.run.objects.get(to.object).kind, Kind::Entry | Kind::Global(_) | Kind::Made { .. });
-        (self.detail == Detail::Exact && named && self.admit(to.offset, VALUE_TERMS) && self.admit(size, VALUE_TERMS)).then_some(())?;
+        (self.detail == Detail::Exact && named && self.admit(to.offset, VALUE_TERMS) && self.admit(size, VALUE_TERMS))
+            .then_some(())?;
         // Where only the run knows the place, a caller learns more from the extent.
         (self.blocks.contains(&to.object) || self.run.on_entry(to.offset)).then_some(())?;
         self.note_written(to);
@@ -359,7 +479,8 @@ impl Describer<'_, '_> {
     }
 
     fn covering_span(&mut self, to: Pointer, size: Term, indexed: bool) -> Option<(Expr, Expr)> {
-        matches!(self.run.objects.get(to.object).kind, Kind::Entry | Kind::Global(_) | Kind::Made { .. }).then_some(())?;
+        matches!(self.run.objects.get(to.object).kind, Kind::Entry | Kind::Global(_) | Kind::Made { .. })
+            .then_some(())?;
         let reach = if indexed { Reach::Indexed } else { self.run.reach_of(to, size) };
         let (start, end) = self.extents.ends(to.object, reach);
         let (root, terms) = (self.run.objects.get(to.object).pointer, &mut self.run.prover.terms);
@@ -370,21 +491,38 @@ impl Describer<'_, '_> {
 
     /// Adds that an indexed object ends up wholly initialised, where a loop's invariants show it.
     fn settle_spans(&mut self, effects: &mut [Effect]) {
-        let filled = self.run.objects.iter().filter(|object| object.kind == Kind::Entry || self.blocks.contains(&object.pointer.object));
+        let filled = self
+            .run
+            .objects
+            .iter()
+            .filter(|object| object.kind == Kind::Entry || self.blocks.contains(&object.pointer.object));
         let filled: Vec<Pointer> = filled.map(|object| object.pointer).collect();
-        for root in filled.into_iter().filter(|_| !self.run.trace.loops.is_empty() && self.detail != Detail::Frame).collect::<Vec<_>>() {
+        for root in filled
+            .into_iter()
+            .filter(|_| !self.run.trace.loops.is_empty() && self.detail != Detail::Frame)
+            .collect::<Vec<_>>()
+        {
             let stores = self.run.stored_shapes(root.object);
             let (start, end) = self.extents.ends(root.object, Reach::Indexed);
             let (&[shape], Term::ZERO) = (&stores[..], start) else { continue };
-            let Some((to, size)) = self.expresser.place(self.run, root.object, root.offset).zip(self.expresser.term(self.run, end)) else { continue };
+            let Some((to, size)) =
+                self.expresser.place(self.run, root.object, root.offset).zip(self.expresser.term(self.run, end))
+            else {
+                continue;
+            };
             let last = effects.iter_mut().rev().find(|effect| matches!(&effect.change, Change::Scramble { to: own, size: length, .. } if (own, length) == (&to, &size)));
-            let Some(Effect { change: Change::Scramble { how, .. }, when }) = last.filter(|_| self.run.prover.terms.stride(end) % shape.size() == 0) else { continue };
+            let Some(Effect { change: Change::Scramble { how, .. }, when }) =
+                last.filter(|_| self.run.prover.terms.stride(end) % shape.size() == 0)
+            else {
+                continue;
+            };
             let terms = &mut self.run.prover.terms;
             let count = terms.quotient(end, shape.size());
             let (last, memory) = (terms.plus(count, -1), self.exit.memory);
             let all_set = self.run.for_all(Term::ZERO, last, |run, index| {
                 let distance = run.prover.terms.scale(index, shape.size());
-                let probe = Probe { definedness: true, ..Probe::new(root.moved(&mut run.prover.terms, distance), shape) };
+                let probe =
+                    Probe { definedness: true, ..Probe::new(root.moved(&mut run.prover.terms, distance), shape) };
                 let set = run.read_in(Path::ROOT, memory, probe).number();
                 run.unaided(set)
             });
@@ -399,11 +537,24 @@ impl Describer<'_, '_> {
         let mut effects = Vec::new();
         for (holder, target) in self.run.log.links.clone() {
             let holders = areas(self.run, holder);
-            let mut targets = if holders.is_empty() { Vec::new() } else { areas(self.run, target.union(self.run.log.reach(target))) };
+            let mut targets =
+                if holders.is_empty() { Vec::new() } else { areas(self.run, target.union(self.run.log.reach(target))) };
             targets.retain(|target| !matches!(target, crate::verify::summary::Area::Beyond(pointer) if holders.contains(&crate::verify::summary::Area::Object(pointer.clone()))));
-            let objects: Vec<_> = targets.iter().filter_map(|target| if let crate::verify::summary::Area::Object(pointer) = target { Some(pointer.clone()) } else { None }).collect();
-            targets.retain(|target| !matches!(target, crate::verify::summary::Area::Beyond(pointer) if objects.contains(pointer)));
-            for (holder, target) in holders.iter().flat_map(|holder| targets.iter().map(move |target| (holder, target))) {
+            let objects: Vec<_> = targets
+                .iter()
+                .filter_map(|target| {
+                    if let crate::verify::summary::Area::Object(pointer) = target {
+                        Some(pointer.clone())
+                    } else {
+                        None
+                    }
+                })
+                .collect();
+            targets.retain(
+                |target| !matches!(target, crate::verify::summary::Area::Beyond(pointer) if objects.contains(pointer)),
+            );
+            for (holder, target) in holders.iter().flat_map(|holder| targets.iter().map(move |target| (holder, target)))
+            {
                 let effect = Effect { when: Expr::int(1), change: Change::Link(holder.clone(), target.clone()) };
                 effects.extend((!effects.contains(&effect)).then_some(effect));
             }
@@ -421,12 +572,15 @@ impl Describer<'_, '_> {
         let mut waiting = self.run.prover.facts.hypotheses(&mut self.run.prover.terms, self.exit.path);
         let guards: Vec<Term> = self.run.prover.facts.guards(Path::ROOT, self.exit.path).collect();
         // Callers know the precondition, and with it the checks on the state on entry.
-        waiting.retain(|&(condition, formula)| !self.run.on_entry(formula) || !self.run.on_entry(condition) || guards.contains(&formula));
+        waiting.retain(|&(condition, formula)| {
+            !self.run.on_entry(formula) || !self.run.on_entry(condition) || guards.contains(&formula)
+        });
         for _ in 0..3 {
             for (condition, formula) in std::mem::take(&mut waiting) {
                 let leaves = self.run.prover.terms.leaves(formula);
                 let unknown = |leaf: &&Term| self.run.prover.terms.age(**leaf) > 0;
-                let whole = self.run.prover.terms.size(formula) < 2000 && leaves.iter().filter(unknown).any(|leaf| self.held.contains(leaf));
+                let whole = self.run.prover.terms.size(formula) < 2000
+                    && leaves.iter().filter(unknown).any(|leaf| self.held.contains(leaf));
                 if !whole && !(self.run.on_entry(formula) && condition == Term::TRUE) {
                     waiting.push((condition, formula));
                     continue;

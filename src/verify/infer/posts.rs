@@ -34,7 +34,14 @@ pub struct Output {
 
 /// The formulas over the outputs' variables that hold on return.
 pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
-    let open: Vec<Output> = outputs.iter().copied().filter(|output| !output.settled && !matches!(output.role, Role::Cell(_, Shape { scalar: Scalar::Float(_), .. }))).take(MAX_OUTPUTS).collect();
+    let open: Vec<Output> = outputs
+        .iter()
+        .copied()
+        .filter(|output| {
+            !output.settled && !matches!(output.role, Role::Cell(_, Shape { scalar: Scalar::Float(_), .. }))
+        })
+        .take(MAX_OUTPUTS)
+        .collect();
     if open.is_empty() {
         return Vec::new();
     }
@@ -43,7 +50,11 @@ pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
     let terms = &mut run.prover.terms;
     let goals: Vec<Term> = candidates.iter().map(|&candidate| terms.substitute(candidate, &mut values)).collect();
     let kinds = match outputs.iter().find(|output| matches!(output.role, Role::Result | Role::NullResult)) {
-        Some(result) => vec![terms.is_zero(result.variable), terms.less(result.variable, Term::ZERO), terms.less(Term::ZERO, result.variable)],
+        Some(result) => vec![
+            terms.is_zero(result.variable),
+            terms.less(result.variable, Term::ZERO),
+            terms.less(Term::ZERO, result.variable),
+        ],
         None => vec![Term::TRUE],
     };
     let (mut posts, mut by_kind) = (Vec::new(), Vec::new());
@@ -55,7 +66,8 @@ pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
             by_kind.push((kind, those_that_hold(&mut run.prover, exit, case, &goals)));
         }
     }
-    let always: Vec<Term> = (0..goals.len()).filter(|&at| by_kind.iter().all(|kind| kind.1[at])).map(|at| candidates[at]).collect();
+    let always: Vec<Term> =
+        (0..goals.len()).filter(|&at| by_kind.iter().all(|kind| kind.1[at])).map(|at| candidates[at]).collect();
     let terms = &mut run.prover.terms;
     let common = strongest(terms, always.iter().chain(&posts).copied().collect(), &[]);
     posts = common.clone();
@@ -74,7 +86,10 @@ pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
 /// The formulas that no other, and none of `known`, plainly implies.
 fn strongest(terms: &mut crate::logic::Terms, formulas: IndexSet<Term>, known: &[Term]) -> Vec<Term> {
     let mut weaker = |formula: Term, other: Term| terms.and(formula, other) == other;
-    let kept = formulas.iter().filter(|&&formula| !known.iter().any(|&other| weaker(formula, other)) && !formulas.iter().any(|&other| other != formula && weaker(formula, other)));
+    let kept = formulas.iter().filter(|&&formula| {
+        !known.iter().any(|&other| weaker(formula, other))
+            && !formulas.iter().any(|&other| other != formula && weaker(formula, other))
+    });
     kept.copied().collect()
 }
 
@@ -83,7 +98,10 @@ fn candidates(run: &mut Executor, open: &[Output], outputs: &[Output]) -> Vec<Te
     let mut candidates = IndexSet::new();
     let mut renewed = Memo::default();
     for output in outputs {
-        if let Role::Cell(at, shape) = output.role && let Value::Number(before) = run.read_in(Path::ROOT, Memory::ENTRY, Probe::new(at, shape)) && run.on_entry(before) {
+        if let Role::Cell(at, shape) = output.role
+            && let Value::Number(before) = run.read_in(Path::ROOT, Memory::ENTRY, Probe::new(at, shape))
+            && run.on_entry(before)
+        {
             renewed.insert(before, output.variable);
         }
     }
@@ -93,7 +111,12 @@ fn candidates(run: &mut Executor, open: &[Output], outputs: &[Output]) -> Vec<Te
         let own: &[Term] = if matches!(output.role, Role::Flag | Role::NullResult) { &[] } else { &limits };
         for &limit in [Term::ZERO].iter().chain(&before).chain(own) {
             let variable = output.variable;
-            candidates.extend([terms.less(variable, limit), terms.at_most(variable, limit), terms.at_most(limit, variable), terms.less(limit, variable)]);
+            candidates.extend([
+                terms.less(variable, limit),
+                terms.at_most(variable, limit),
+                terms.at_most(limit, variable),
+                terms.less(limit, variable),
+            ]);
             if let Some(before) = before.filter(|&before| before != limit && terms.value(limit).is_none()) {
                 let (was, is) = (terms.at_most(before, limit), terms.at_most(variable, limit));
                 run.conclusions.push(terms.not(is));
@@ -112,17 +135,34 @@ fn candidates(run: &mut Executor, open: &[Output], outputs: &[Output]) -> Vec<Te
 /// The parameters, and the values on entry and constants that the code compares with.
 fn limits(run: &mut Executor) -> Vec<Term> {
     let function = run.program.function(run.function);
-    let integer = |register: &RegId| matches!(Shape::of(run.program, function.register(*register).ty, None).scalar, Scalar::Int(_));
+    let integer = |register: &RegId| {
+        matches!(Shape::of(run.program, function.register(*register).ty, None).scalar, Scalar::Int(_))
+    };
     let parameters = (0..function.parameters.len() as u32).map(RegId).filter(integer);
-    let mut limits: IndexSet<Term> = parameters.filter_map(|register| Some(run.entry.register(register)?.value.number())).take(4).collect();
+    let mut limits: IndexSet<Term> =
+        parameters.filter_map(|register| Some(run.entry.register(register)?.value.number())).take(4).collect();
     limits.extend([Term::ONE, run.prover.terms.int(-1)]);
     let mut constants = IndexSet::new();
-    for test in comparisons(&run.prover.terms, run.trace.conditions.iter().rev().copied(), 60).into_iter().filter(|_| !run.context.in_cycle(run.function)) {
+    for test in comparisons(&run.prover.terms, run.trace.conditions.iter().rev().copied(), 60)
+        .into_iter()
+        .filter(|_| !run.context.in_cycle(run.function))
+    {
         let linear = run.prover.terms.linear(run.prover.terms.children(test)[0]);
-        let content = |&subject: &Term| run.on_entry(subject) && run.objects.find(subject).is_none() && matches!(run.meaning(subject), Some(Meaning::Content(_, shape)) if shape.width > 8) ;
+        let content = |&subject: &Term| {
+            run.on_entry(subject)
+                && run.objects.find(subject).is_none()
+                && matches!(run.meaning(subject), Some(Meaning::Content(_, shape)) if shape.width > 8)
+        };
         if linear.parts.len() > 1 {
-            limits.extend(subjects(&run.prover.terms, test).into_iter().filter(content).take(MAX_LIMITS.saturating_sub(limits.len())));
-        } else if linear.constant.abs() < 1 << 30 && linear.parts.iter().all(|part| run.prover.terms.children(part.0).is_empty()) {
+            limits.extend(
+                subjects(&run.prover.terms, test)
+                    .into_iter()
+                    .filter(content)
+                    .take(MAX_LIMITS.saturating_sub(limits.len())),
+            );
+        } else if linear.constant.abs() < 1 << 30
+            && linear.parts.iter().all(|part| run.prover.terms.children(part.0).is_empty())
+        {
             constants.insert(run.prover.terms.int(-linear.constant * linear.parts[0].1.signum()));
         }
     }

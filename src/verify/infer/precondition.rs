@@ -47,7 +47,9 @@ impl Precondition {
     pub fn extend_for(&mut self, run: &mut Executor, goal: &Goal) -> bool {
         let origin = goal.origin.unwrap_or(goal.site);
         let (mut path, mut formula) = (goal.path, goal.formula);
-        let impossible = |run: &mut Executor, path, formula| matches!(run.prover.satisfy(path, formula, Effort::Light), Answer::Impossible);
+        let impossible = |run: &mut Executor, path, formula| {
+            matches!(run.prover.satisfy(path, formula, Effort::Light), Answer::Impossible)
+        };
         let asserted = run.program.site(goal.site).check == Check::Assertion;
         if impossible(run, path, formula) {
             // `assert(0)` is the author's word that the branch is not taken. Anything else that always fails is a bug.
@@ -59,12 +61,19 @@ impl Precondition {
         }
         let guards: Vec<Term> = run.prover.facts.guards(Path::ROOT, path).collect();
         let guards: Vec<Term> = guards.into_iter().flat_map(|guard| run.prover.terms.conjuncts(guard)).collect();
-        let guards: Vec<Term> = guards.into_iter().filter(|&guard| run.on_entry(guard) && run.prover.terms.size(guard) < 120).collect();
+        let guards: Vec<Term> =
+            guards.into_iter().filter(|&guard| run.on_entry(guard) && run.prover.terms.size(guard) < 120).collect();
         let mut tried = Vec::new();
-        for proposal in weaken::proposals(run, path, formula).into_iter().filter(|proposal| !proposal.conditions.is_empty()) {
+        for proposal in
+            weaken::proposals(run, path, formula).into_iter().filter(|proposal| !proposal.conditions.is_empty())
+        {
             for all_guards in [false, true] {
-                let clauses: Vec<Term> = proposal.conditions.iter().map(|&condition| guarded(run, condition, &guards, all_guards)).collect();
-                if tried.contains(&clauses) || !clauses.iter().all(|&clause| can_be_said(run, clause)) || run.prover.exhausted() {
+                let clauses: Vec<Term> =
+                    proposal.conditions.iter().map(|&condition| guarded(run, condition, &guards, all_guards)).collect();
+                if tried.contains(&clauses)
+                    || !clauses.iter().all(|&clause| can_be_said(run, clause))
+                    || run.prover.exhausted()
+                {
                     continue;
                 }
                 tried.push(clauses.clone());
@@ -89,7 +98,10 @@ impl Precondition {
         let mut probes = vec![goal];
         for path in run.trace.branches.clone() {
             let Some((guard, _)) = run.prover.facts.last_choice(path) else { continue };
-            if probes.len() <= MAX_PROBES && run.prover.terms.size(guard) < 200 && subjects(&run.prover.terms, guard).iter().any(|subject| topics.contains(subject)) {
+            if probes.len() <= MAX_PROBES
+                && run.prover.terms.size(guard) < 200
+                && subjects(&run.prover.terms, guard).iter().any(|subject| topics.contains(subject))
+            {
                 probes.push(path);
             }
         }
@@ -99,7 +111,9 @@ impl Precondition {
             if !matches!(run.prover.satisfy(probe, new, Effort::Light), Answer::Impossible) {
                 return true;
             }
-            let switch = |run: &mut Executor, on| self.clauses[first_new..].iter().for_each(|clause| run.prover.facts.set(clause.switch, on));
+            let switch = |run: &mut Executor, on| {
+                self.clauses[first_new..].iter().for_each(|clause| run.prover.facts.set(clause.switch, on))
+            };
             switch(run, false);
             let was_dead = matches!(run.prover.satisfy(probe, Term::TRUE, Effort::Full), Answer::Impossible);
             switch(run, true);
@@ -134,7 +148,9 @@ fn topics(run: &mut Executor, formula: Term) -> Vec<Term> {
     while let Some(&topic) = topics.get(at) {
         let through = match run.meaning(topic) {
             Some(Meaning::PartOf(object, _)) => Some(object),
-            Some(Meaning::Content(..) | Meaning::StringLength(_) | Meaning::Freeable) => Some(run.prover.terms.children(topic)[0]),
+            Some(Meaning::Content(..) | Meaning::StringLength(_) | Meaning::Freeable) => {
+                Some(run.prover.terms.children(topic)[0])
+            }
             _ => None,
         };
         topics.extend(through.filter(|object| !topics.contains(object) && run.prover.terms.value(*object).is_none()));
@@ -149,7 +165,8 @@ fn guarded(run: &mut Executor, condition: Term, guards: &[Term], all: bool) -> T
     let own = topics(run, condition);
     // An extent that is a plain length is asked for whether or not the length is small.
     let is_extent = |run: &Executor| own.iter().any(|&topic| matches!(run.meaning(topic), Some(Meaning::PartOf(..))));
-    let plain_length = is_extent(run) && matches!(run.prover.terms.node(condition), Node::AtMostZero(excess) if run.prover.terms.linear(*excess).constant <= 0);
+    let plain_length = is_extent(run)
+        && matches!(run.prover.terms.node(condition), Node::AtMostZero(excess) if run.prover.terms.linear(*excess).constant <= 0);
     for &guard in guards {
         let about = subjects(&run.prover.terms, guard);
         let of_pointers = about.iter().all(|&subject| run.objects.find(subject).is_some());
@@ -160,8 +177,13 @@ fn guarded(run: &mut Executor, condition: Term, guards: &[Term], all: bool) -> T
         }
     }
     // A guard that reads through a pointer needs that pointer's own test.
-    let read_through: Vec<Term> = kept.clone().into_iter().flat_map(|guard| topics(run, guard)).filter(|&topic| run.objects.find(topic).is_some()).collect();
-    kept.extend(guards.iter().filter(|&&guard| matches!(subjects(&run.prover.terms, guard)[..], [only] if read_through.contains(&only))));
+    let read_through: Vec<Term> = kept.iter().flat_map(|&guard| topics(run, guard)).collect();
+    let read_through: Vec<Term> = read_through.into_iter().filter(|&topic| run.objects.find(topic).is_some()).collect();
+    kept.extend(
+        guards
+            .iter()
+            .filter(|&&guard| matches!(subjects(&run.prover.terms, guard)[..], [only] if read_through.contains(&only))),
+    );
     let terms = &mut run.prover.terms;
     let premise = terms.all(kept);
     run.conclusions.push(terms.not(condition));

@@ -20,8 +20,14 @@ pub enum Ending {
 pub fn ending(run: &mut Executor, found: &CutLoop, thorough: bool) -> Ending {
     let Some(back) = &found.back else { return Ending::Proved(Vec::new()) };
     let measures = measures(run, found, back.path, thorough);
-    let mut after: Memo = found.variables.iter().map(|variable| (variable.head, variable.next)).chain([(found.first, Term::ZERO)]).collect();
-    let steps: Vec<(Term, Term)> = measures.iter().map(|&measure| (measure, run.prover.terms.substitute(measure, &mut after))).collect();
+    let mut after: Memo = found
+        .variables
+        .iter()
+        .map(|variable| (variable.head, variable.next))
+        .chain([(found.first, Term::ZERO)])
+        .collect();
+    let steps: Vec<(Term, Term)> =
+        measures.iter().map(|&measure| (measure, run.prover.terms.substitute(measure, &mut after))).collect();
     if let Some(used) = lexicographic(&mut run.prover, back.path, &steps) {
         return Ending::Proved(used.into_iter().map(|at| measures[at]).collect());
     }
@@ -43,8 +49,11 @@ fn measures(run: &mut Executor, found: &CutLoop, back: Path, thorough: bool) -> 
     for test in guards.iter().flat_map(|&guard| comparisons(terms, [guard], 6)).take(24).collect::<Vec<_>>() {
         let difference = terms.without_wraps(terms.children(test)[0]);
         let linear = terms.linear(difference);
-        if linear.parts.iter().any(|part| is_variable(part.0)) && linear.parts.iter().all(|part| is_variable(part.0) || terms.age(part.0) < found.age) {
-            let slack = terms.sub(if matches!(terms.node(test), Node::IsZero(_)) { Term::ZERO } else { Term::ONE }, difference);
+        if linear.parts.iter().any(|part| is_variable(part.0))
+            && linear.parts.iter().all(|part| is_variable(part.0) || terms.age(part.0) < found.age)
+        {
+            let slack =
+                terms.sub(if matches!(terms.node(test), Node::IsZero(_)) { Term::ZERO } else { Term::ONE }, difference);
             measures.extend([slack, difference]);
         }
     }
@@ -52,7 +61,13 @@ fn measures(run: &mut Executor, found: &CutLoop, back: Path, thorough: bool) -> 
     for &head in &heads {
         measures.extend([head, terms.scale(head, -1)]);
     }
-    let main: Vec<Term> = found.variables.iter().filter(|variable| thorough && !variable.auxiliary).map(|variable| variable.head).take(6).collect();
+    let main: Vec<Term> = found
+        .variables
+        .iter()
+        .filter(|variable| thorough && !variable.auxiliary)
+        .map(|variable| variable.head)
+        .take(6)
+        .collect();
     for (index, &a) in main.iter().enumerate() {
         let opposite = terms.scale(a, -1);
         measures.insert(terms.max(a, opposite));
@@ -89,7 +104,9 @@ pub fn lexicographic(prover: &mut Prover, path: Path, steps: &[(Term, Term)]) ->
                 match prover.satisfy(path, formula, Effort::Light) {
                     Answer::Impossible => return false,
                     // Only what the solver saw is sure to meet the hypotheses.
-                    Answer::Possible(model) if steps.iter().all(|step| model.has_seen(&prover.terms, step.1)) => models.push(model),
+                    Answer::Possible(model) if steps.iter().all(|step| model.has_seen(&prover.terms, step.1)) => {
+                        models.push(model)
+                    }
                     _ => {}
                 }
                 true
@@ -104,7 +121,8 @@ pub fn lexicographic(prover: &mut Prover, path: Path, steps: &[(Term, Term)]) ->
         }
         let mut progress = false;
         for at in steady {
-            let (lowered, same) = (prover.terms.less(steps[at].1, steps[at].0), prover.terms.equal(steps[at].0, steps[at].1));
+            let (lowered, same) =
+                (prover.terms.less(steps[at].1, steps[at].0), prover.terms.equal(steps[at].0, steps[at].1));
             let lowered = prover.terms.and(level, lowered);
             if !matches!(prover.satisfy(path, lowered, Effort::Light), Answer::Impossible) {
                 (level, progress) = (prover.terms.and(level, same), true);
@@ -129,7 +147,9 @@ fn waits(run: &mut Executor, found: &CutLoop, back: Path) -> bool {
             if run.is_external(leaf) && run.prover.terms.symbol_age(leaf) >= found.age {
                 return true;
             }
-            if let Some(variable) = found.variables.iter().find(|variable| variable.head == leaf && !followed.contains(&leaf)) {
+            if let Some(variable) =
+                found.variables.iter().find(|variable| variable.head == leaf && !followed.contains(&leaf))
+            {
                 followed.push(leaf);
                 pending.push(variable.next);
             }

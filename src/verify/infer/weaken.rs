@@ -28,7 +28,10 @@ pub struct Weakener<'r, 'a> {
 }
 
 fn both(a: Proposals, b: &Proposals) -> Proposals {
-    let pair = |a: &Proposal, b: &Proposal| Proposal { conditions: [&a.conditions[..], &b.conditions].concat(), cost: a.cost + b.cost };
+    let pair = |a: &Proposal, b: &Proposal| Proposal {
+        conditions: [&a.conditions[..], &b.conditions].concat(),
+        cost: a.cost + b.cost,
+    };
     best(a.iter().flat_map(|a| b.iter().map(move |b| pair(a, b))).collect())
 }
 
@@ -69,10 +72,14 @@ impl Weakener<'_, '_> {
             }
             !matches!(self.run.prover.terms.node(term), Node::Apply(..))
         });
-        let fits: Vec<Term> = wraps.into_iter().take(6).map(|(ty, inner)| {
-            let inner = self.run.prover.terms.without_wraps(inner);
-            self.run.fits(ty, inner)
-        }).collect();
+        let fits: Vec<Term> = wraps
+            .into_iter()
+            .take(6)
+            .map(|(ty, inner)| {
+                let inner = self.run.prover.terms.without_wraps(inner);
+                self.run.fits(ty, inner)
+            })
+            .collect();
         self.run.prover.terms.all(fits)
     }
 
@@ -85,7 +92,11 @@ impl Weakener<'_, '_> {
         if self.run.prover.terms.size(term) > 300 {
             return 0;
         }
-        subjects(&self.run.prover.terms, term).iter().map(|&subject| self.run.prover.terms.size(subject) / 8).sum::<u32>().min(12)
+        subjects(&self.run.prover.terms, term)
+            .iter()
+            .map(|&subject| self.run.prover.terms.size(subject) / 8)
+            .sum::<u32>()
+            .min(12)
     }
 
     fn quoted(&mut self, formula: Term) -> Proposals {
@@ -116,7 +127,9 @@ impl Weakener<'_, '_> {
             return Vec::new();
         }
         match self.run.prover.terms.node(goal).clone() {
-            Node::And(parts) => parts.iter().fold(vec![Proposal::default()], |all, &part| if all.is_empty() { all } else { both(all, &self.formula(path, part, depth)) }),
+            Node::And(parts) => parts.iter().fold(vec![Proposal::default()], |all, &part| {
+                if all.is_empty() { all } else { both(all, &self.formula(path, part, depth)) }
+            }),
             Node::AtMostZero(excess) => {
                 let options = self.at_most_zero(path, self.run.prover.terms.linear(excess), depth);
                 if options.is_empty() { self.for_contents(path, goal) } else { options }
@@ -125,13 +138,16 @@ impl Weakener<'_, '_> {
             Node::IsZero(difference) => {
                 let linear = self.run.prover.terms.linear(difference);
                 let below = self.at_most_zero(path, linear.negated(), depth + 1);
-                let options = if below.is_empty() { below } else { both(self.at_most_zero(path, linear, depth + 1), &below) };
+                let options =
+                    if below.is_empty() { below } else { both(self.at_most_zero(path, linear, depth + 1), &below) };
                 if options.is_empty() { self.for_contents(path, goal) } else { options }
             }
             Node::Not(inner) => match *self.run.prover.terms.node(inner) {
                 Node::IsZero(difference) => {
                     let mut options = self.for_contents(path, goal);
-                    for mut side in [self.run.prover.terms.linear(difference).negated(), self.run.prover.terms.linear(difference)] {
+                    for mut side in
+                        [self.run.prover.terms.linear(difference).negated(), self.run.prover.terms.linear(difference)]
+                    {
                         side.constant += 1;
                         options.extend(costing(self.at_most_zero(path, side, depth + 2), 3));
                     }
@@ -178,7 +194,12 @@ impl Weakener<'_, '_> {
         if range.low > 0 || self.fuel == 0 || depth > MAX_DEPTH {
             return Vec::new();
         }
-        let Some(&(atom, factor)) = goal.parts.iter().filter(|part| !self.quotable(part.0)).max_by_key(|part| (self.run.prover.terms.age(part.0), part.0)) else {
+        let Some(&(atom, factor)) = goal
+            .parts
+            .iter()
+            .filter(|part| !self.quotable(part.0))
+            .max_by_key(|part| (self.run.prover.terms.age(part.0), part.0))
+        else {
             return self.on_entry(path, goal, depth);
         };
         let mut options = self.through_bounds(path, &goal, (atom, factor), depth);
@@ -187,7 +208,9 @@ impl Weakener<'_, '_> {
         }
         let own = self.run.prover.terms.range(atom);
         let extreme = if factor > 0 { own.high } else { own.low };
-        if extreme.unsigned_abs() <= TELLING_LIMIT.unsigned_abs() && let Some(rest) = goal.without(atom).combine(1, &Linear::constant(extreme), factor) {
+        if extreme.unsigned_abs() <= TELLING_LIMIT.unsigned_abs()
+            && let Some(rest) = goal.without(atom).combine(1, &Linear::constant(extreme), factor)
+        {
             options.extend(costing(self.at_most_zero(path, rest.tightened(), depth), if extreme == 0 { 3 } else { 9 }));
         }
         best(options)
@@ -201,7 +224,10 @@ impl Weakener<'_, '_> {
             return vec![Proposal::default()];
         }
         let mut options = self.quoted(formula);
-        let extent = goal.parts.iter().any(|part| part.1 < 0 && matches!(self.run.meaning(part.0), Some(Meaning::PartOf(_, Part::After))));
+        let extent = goal
+            .parts
+            .iter()
+            .any(|part| part.1 < 0 && matches!(self.run.meaning(part.0), Some(Meaning::PartOf(_, Part::After))));
         for &(atom, factor) in &goal.parts {
             if matches!(self.run.prover.terms.node(atom), Node::Select(..)) && self.run.prover.terms.size(atom) > 6 {
                 let Node::Select(condition, ..) = *self.run.prover.terms.node(atom) else { continue };
@@ -213,8 +239,15 @@ impl Weakener<'_, '_> {
                 self.run.prover.facts.focus(path);
                 for bound in self.run.prover.facts.bounds(&mut self.run.prover.terms, atom, true, 8) {
                     let fact = self.run.prover.terms.linear(bound.excess);
-                    let parameter = |part: &(Term, i128)| part.0 == atom || matches!(self.run.meaning(part.0), Some(Meaning::Parameter(_)));
-                    if self.run.prover.facts.is_choice(bound.at) && bound.given == Term::TRUE && fact.parts.len() == 2 && fact.constant > 0 && fact.parts.iter().all(parameter) {
+                    let parameter = |part: &(Term, i128)| {
+                        part.0 == atom || matches!(self.run.meaning(part.0), Some(Meaning::Parameter(_)))
+                    };
+                    if self.run.prover.facts.is_choice(bound.at)
+                        && bound.given == Term::TRUE
+                        && fact.parts.len() == 2
+                        && fact.constant > 0
+                        && fact.parts.iter().all(parameter)
+                    {
                         let wider = goal.eliminate(atom, &fact).map(|rest| self.run.prover.terms.sum(rest));
                         let wider = wider.map(|rest| self.run.prover.terms.at_most_zero(rest));
                         options.splice(0..0, wider.map(|wider| Proposal { conditions: vec![wider], cost: 1 }));
@@ -234,15 +267,28 @@ impl Weakener<'_, '_> {
             let terms = &mut self.run.prover.terms;
             let fact = terms.linear(bound.excess);
             // A limit of a type, or an extent that an earlier check vouched for, is no bound that an author meant.
-            let extents = fact.parts.iter().filter(|part| goal.coefficient(part.0) == 0 && matches!(self.run.meaning(part.0), Some(Meaning::PartOf(_, Part::After)))).count();
+            let extents = fact
+                .parts
+                .iter()
+                .filter(|part| {
+                    goal.coefficient(part.0) == 0
+                        && matches!(self.run.meaning(part.0), Some(Meaning::PartOf(_, Part::After)))
+                })
+                .count();
             let terms = &mut self.run.prover.terms;
             let Some(rest) = goal.eliminate(atom, &fact).filter(|rest| terms.range_of(rest).low <= 0) else { continue };
-            let of_a_type = fact.constant.abs() > 1 << 30 && rest.constant.abs() > 1 << 30 && goal.constant.abs() < 1 << 30;
+            let of_a_type =
+                fact.constant.abs() > 1 << 30 && rest.constant.abs() > 1 << 30 && goal.constant.abs() < 1 << 30;
             let roomy = goal.constant.abs() >= 1 << 30;
             if !of_a_type && (extents == 0 || roomy) {
                 let unknowns = rest.parts.iter().filter(|part| !self.run.on_entry(part.0)).count() as u32;
-                let strings = fact.parts.iter().any(|part| matches!(self.run.meaning(part.0), Some(Meaning::StringLength(_))));
-                let cost = 1 + u32::from(!self.run.prover.facts.is_choice(bound.at)) + 2 * u32::from(bound.given != Term::TRUE) + 2 * u32::from(strings) + 4 * extents as u32;
+                let strings =
+                    fact.parts.iter().any(|part| matches!(self.run.meaning(part.0), Some(Meaning::StringLength(_))));
+                let cost = 1
+                    + u32::from(!self.run.prover.facts.is_choice(bound.at))
+                    + 2 * u32::from(bound.given != Term::TRUE)
+                    + 2 * u32::from(strings)
+                    + 4 * extents as u32;
                 tries.push((cost + 8 * unknowns, bound, rest));
             }
         }
@@ -251,17 +297,31 @@ impl Weakener<'_, '_> {
         let mut options = Vec::new();
         let mut tried: Vec<(Linear, Term)> = Vec::new();
         for (cost, bound, rest) in tries.iter().take(12) {
-            let tighter = |other: &Linear, given: Term| other.parts == rest.parts && (given == Term::TRUE || given == bound.given) && other.constant < rest.constant;
-            if tries.iter().any(|other| tighter(&other.2, other.1.given)) || tried.contains(&(rest.clone(), bound.given)) {
+            let tighter = |other: &Linear, given: Term| {
+                other.parts == rest.parts
+                    && (given == Term::TRUE || given == bound.given)
+                    && other.constant < rest.constant
+            };
+            if tries.iter().any(|other| tighter(&other.2, other.1.given))
+                || tried.contains(&(rest.clone(), bound.given))
+            {
                 continue;
             }
             tried.push((rest.clone(), bound.given));
             self.in_use.push(bound.excess);
             let found = self.at_most_zero(path, rest.clone(), depth + 1);
-            let found = if found.is_empty() || bound.given == Term::TRUE { found } else { both(found, &self.formula(path, bound.given, depth + 2)) };
+            let found = if found.is_empty() || bound.given == Term::TRUE {
+                found
+            } else {
+                both(found, &self.formula(path, bound.given, depth + 2))
+            };
             self.in_use.pop();
             // A looser constant asks more of callers.
-            let looseness = tries.iter().filter(|other| other.2.parts == rest.parts && other.2.constant < rest.constant).count().min(1) as u32;
+            let looseness = tries
+                .iter()
+                .filter(|other| other.2.parts == rest.parts && other.2.constant < rest.constant)
+                .count()
+                .min(1) as u32;
             options.extend(costing(found, cost % 8 + 4 * looseness));
         }
         best(options)
@@ -294,7 +354,9 @@ impl Weakener<'_, '_> {
         let terms = &mut self.run.prover.terms;
         let moving: Vec<Term> = terms.leaves(goal).iter().copied().filter(|&leaf| terms.symbol_age(leaf) > 0).collect();
         let &[index] = &moving[..] else { return Vec::new() };
-        if !terms.children(index).is_empty() || subjects(terms, goal).iter().all(|&subject| terms.age(subject) == 0 || subject == index) {
+        if !terms.children(index).is_empty()
+            || subjects(terms, goal).iter().all(|&subject| terms.age(subject) == 0 || subject == index)
+        {
             return Vec::new();
         }
         self.run.prover.facts.focus(path);
@@ -302,9 +364,13 @@ impl Weakener<'_, '_> {
             let bounds = self.run.prover.facts.bounds(&mut self.run.prover.terms, index, above, 40);
             let terms = &mut self.run.prover.terms;
             let sign = if above { 1 } else { -1 };
-            let usable = |bound: &Bound| bound.given == Term::TRUE && terms.linear(bound.excess).coefficient(index) == sign;
+            let usable =
+                |bound: &Bound| bound.given == Term::TRUE && terms.linear(bound.excess).coefficient(index) == sign;
             let bounds: Vec<Bound> = bounds.into_iter().filter(usable).collect();
-            let limits: Vec<(bool, Term)> = bounds.iter().map(|bound| (self.run.prover.facts.is_choice(bound.at), terms.add_scaled(index, bound.excess, -sign))).collect();
+            let limits: Vec<(bool, Term)> = bounds
+                .iter()
+                .map(|bound| (self.run.prover.facts.is_choice(bound.at), terms.add_scaled(index, bound.excess, -sign)))
+                .collect();
             let own = terms.range(index).low;
             let fallback = (!above && own == 0).then_some(Term::ZERO);
             let limits: Vec<_> = limits.into_iter().filter(|limit| terms.age(limit.1) == 0).collect();
@@ -316,7 +382,9 @@ impl Weakener<'_, '_> {
         let about_element = |run: &mut Executor, guard: Term| {
             let terms = &mut run.prover.terms;
             let only_index = terms.leaves(guard).iter().all(|&leaf| leaf == index || terms.symbol_age(leaf) == 0);
-            only_index && terms.size(guard) < 60 && subjects(terms, guard).iter().any(|&subject| subject != index && terms.age(subject) > 0)
+            only_index
+                && terms.size(guard) < 60
+                && subjects(terms, guard).iter().any(|&subject| subject != index && terms.age(subject) > 0)
         };
         let guards: Vec<Term> = self.run.prover.facts.guards(Path::ROOT, path).collect();
         let guards: Vec<Term> = guards.into_iter().filter(|&guard| about_element(self.run, guard)).take(3).collect();

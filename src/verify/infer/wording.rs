@@ -14,7 +14,8 @@ const MAX_POST_SIZE: u32 = 80;
 
 pub fn precondition(run: &mut Executor, inferred: &Precondition) -> Vec<String> {
     let formulas: Vec<Term> = inferred.clauses.iter().map(|clause| clause.formula).collect();
-    let unguarded: Vec<Term> = formulas.iter().copied().filter(|&formula| run.prover.terms.disjuncts(formula).len() == 1).collect();
+    let unguarded: Vec<Term> =
+        formulas.iter().copied().filter(|&formula| run.prover.terms.disjuncts(formula).len() == 1).collect();
     // Clauses under one guard are said together.
     let mut groups: IndexMap<Term, Vec<Term>> = IndexMap::new();
     for &formula in &formulas {
@@ -32,11 +33,27 @@ pub fn precondition(run: &mut Executor, inferred: &Precondition) -> Vec<String> 
         // What reads through a pointer says that it is not null.
         let others = [&unguarded[..], &conclusions].concat();
         conclusions.retain(|&conclusion| {
-            let tested = run.objects.iter().map(|object| object.pointer.object).collect::<Vec<_>>().into_iter().find(|&object| run.prover.terms.nonzero(object) == conclusion);
-            tested.is_none_or(|object| !others.iter().any(|&other| !matches!(run.prover.terms.node(other), Node::Forall { .. }) && Printer::new(run).dereferences(other, object)))
+            let tested = run
+                .objects
+                .iter()
+                .map(|object| object.pointer.object)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .find(|&object| run.prover.terms.nonzero(object) == conclusion);
+            tested.is_none_or(|object| {
+                !others.iter().any(|&other| {
+                    !matches!(run.prover.terms.node(other), Node::Forall { .. })
+                        && Printer::new(run).dereferences(other, object)
+                })
+            })
         });
         if excuse == Term::FALSE {
-            texts.splice(0..0, merge_ranges(conclusions.iter().filter_map(|&conclusion| Printer::new(run).print(conclusion)).collect()));
+            texts.splice(
+                0..0,
+                merge_ranges(
+                    conclusions.iter().filter_map(|&conclusion| Printer::new(run).print(conclusion)).collect(),
+                ),
+            );
         } else if !conclusions.is_empty() {
             let conclusion = run.prover.terms.all(conclusions.iter().copied());
             run.conclusions.push(run.prover.terms.not(conclusion));
@@ -81,9 +98,16 @@ fn separation(run: &mut Executor) -> Vec<String> {
     let mut clauses = Vec::new();
     for mut objects in by_type.into_values() {
         objects.dedup_by_key(|object| object.zone.own);
-        let (written, read): (Vec<Object>, Vec<Object>) = objects.into_iter().partition(|object| object.usage.touched.iter().any(|touch| touch.1));
-        let groups: Vec<Vec<&Object>> = if read.is_empty() { vec![written.iter().collect()] } else { read.iter().map(|one| written.iter().chain([one]).collect()).collect() };
-        for group in groups.into_iter().filter(|group| group.len() > 1 && group.iter().any(|object| object.kind == Kind::Entry)) {
+        let (written, read): (Vec<Object>, Vec<Object>) =
+            objects.into_iter().partition(|object| object.usage.touched.iter().any(|touch| touch.1));
+        let groups: Vec<Vec<&Object>> = if read.is_empty() {
+            vec![written.iter().collect()]
+        } else {
+            read.iter().map(|one| written.iter().chain([one]).collect()).collect()
+        };
+        for group in
+            groups.into_iter().filter(|group| group.len() > 1 && group.iter().any(|object| object.kind == Kind::Entry))
+        {
             let names: Vec<String> = group.into_iter().filter_map(|object| storage(run, object)).collect();
             clauses.extend((names.len() > 1).then(|| format!("disjoint({})", names.join(", "))));
         }
@@ -110,7 +134,9 @@ pub fn postcondition(run: &mut Executor, described: &Described) -> Vec<String> {
         texts.extend(printer.pointer_text(pointer.object, pointer.offset).map(|text| format!("result == {text}")));
     }
     for (name, output) in named.iter().filter(|entry| entry.1.settled) {
-        texts.extend(printer.operand_of_comparison(output.value, MAX_POST_SIZE).map(|value| format!("{name} == {value}")));
+        texts.extend(
+            printer.operand_of_comparison(output.value, MAX_POST_SIZE).map(|value| format!("{name} == {value}")),
+        );
     }
     texts.extend(merge_ranges(described.posts.iter().filter_map(|&post| printer.print(post)).collect()));
     texts
@@ -123,7 +149,8 @@ pub fn frame(run: &mut Executor, described: &Described) -> Option<Vec<String>> {
         let object = run.objects.get(at.object).clone();
         let wholly = written.iter().any(|other| other.0.object == at.object && other.1.is_none());
         if !object.private {
-            let cell = shape.filter(|_| !wholly).and_then(|shape| Printer::new(run).lvalue(at.object, at.offset, shape));
+            let cell =
+                shape.filter(|_| !wholly).and_then(|shape| Printer::new(run).lvalue(at.object, at.offset, shape));
             items.insert(cell.or_else(|| storage(run, &object))?);
         }
     }
@@ -135,16 +162,24 @@ pub fn of_loop(run: &mut Executor, found: &CutLoop, invariants: &[Term], measure
     const MAX_SHOWN: usize = 24;
     let mut names = Vec::new();
     let mut positions = Memo::default();
-    let own = |value: Value| found.variables.iter().map(|variable| variable.head).find(|&head| match value {
-        Value::Number(number) => number == head,
-        Value::Pointer(pointer) => run.prover.terms.linear(pointer.offset).coefficient(head) > 0 && run.prover.terms.age(pointer.object) < found.age,
-    });
-    let holders: Vec<(Value, Named, Option<Term>)> = run.objects.holders.iter().map(|(&value, &named)| (value, named, own(value))).collect();
+    let own = |value: Value| {
+        found.variables.iter().map(|variable| variable.head).find(|&head| match value {
+            Value::Number(number) => number == head,
+            Value::Pointer(pointer) => {
+                run.prover.terms.linear(pointer.offset).coefficient(head) > 0
+                    && run.prover.terms.age(pointer.object) < found.age
+            }
+        })
+    };
+    let holders: Vec<(Value, Named, Option<Term>)> =
+        run.objects.holders.iter().map(|(&value, &named)| (value, named, own(value))).collect();
     let function = run.program.function(run.function);
     let mut reassigned = Vec::new();
     for (value, named, head) in holders {
         let name = match named {
-            Named::Register(owner, register) if owner == run.function => Some(function.register(register).name.clone()).filter(|name| !name.is_empty()),
+            Named::Register(owner, register) if owner == run.function => {
+                Some(function.register(register).name.clone()).filter(|name| !name.is_empty())
+            }
             Named::Register(..) => None,
             Named::Cell(at, shape) => Printer::new(run).lvalue(at.object, at.offset, shape),
         };
@@ -152,8 +187,16 @@ pub fn of_loop(run: &mut Executor, found: &CutLoop, invariants: &[Term], measure
         match (value, head) {
             (Value::Number(number), _) => {
                 names.push((number, name.clone()));
-                let entry = found.variables.iter().find(|variable| Some(variable.head) == head).map(|variable| variable.entry);
-                reassigned.extend(entry.filter(|&entry| run.prover.terms.value(entry).is_none() && !matches!(run.prover.terms.node(entry), Node::Linear(_))).map(|entry| (entry, name)));
+                let entry =
+                    found.variables.iter().find(|variable| Some(variable.head) == head).map(|variable| variable.entry);
+                reassigned.extend(
+                    entry
+                        .filter(|&entry| {
+                            run.prover.terms.value(entry).is_none()
+                                && !matches!(run.prover.terms.node(entry), Node::Linear(_))
+                        })
+                        .map(|entry| (entry, name)),
+                );
             }
             (Value::Pointer(pointer), Some(head)) => {
                 let size = match named {
@@ -178,10 +221,12 @@ pub fn of_loop(run: &mut Executor, found: &CutLoop, invariants: &[Term], measure
         names.iter().for_each(|(term, name)| printer.name(*term, name));
         printer.print(term)
     };
-    let mut shown: Vec<(Term, String)> = invariants.iter().filter_map(|&invariant| Some((invariant, print(run, invariant)?))).take(MAX_SHOWN).collect();
+    let mut shown: Vec<(Term, String)> =
+        invariants.iter().filter_map(|&invariant| Some((invariant, print(run, invariant)?))).take(MAX_SHOWN).collect();
     shown.sort_by_key(|entry| entry.1.len());
     for index in (0..shown.len()).rev() {
-        let others = run.prover.terms.all(shown.iter().enumerate().filter(|entry| entry.0 != index).map(|entry| entry.1.0));
+        let others =
+            run.prover.terms.all(shown.iter().enumerate().filter(|entry| entry.0 != index).map(|entry| entry.1.0));
         let given = run.prover.assume(run.entry.path, others);
         if run.prover.proves(given, shown[index].0, Effort::Light) {
             shown.remove(index);

@@ -53,7 +53,13 @@ impl<'r, 'a> Printer<'r, 'a> {
     }
 
     pub fn name(&mut self, term: Term, name: &str) {
-        let binding = if name.starts_with('*') { Binding::Prefix } else if name.contains(" - ") && !name.ends_with([']', ')']) { Binding::Sum } else { Binding::Postfix };
+        let binding = if name.starts_with('*') {
+            Binding::Prefix
+        } else if name.contains(" - ") && !name.ends_with([']', ')']) {
+            Binding::Sum
+        } else {
+            Binding::Postfix
+        };
         self.names.insert(term, Text(name.to_owned(), binding));
     }
 
@@ -86,10 +92,16 @@ impl<'r, 'a> Printer<'r, 'a> {
             Node::Bool(holds) => Text::name(holds.to_string()),
             Node::Apply(_, arguments) => self.application(term, &arguments)?,
             Node::Select(condition, a, b) => {
-                let (condition, a, b) = (self.operand(condition, Binding::Or)?, self.operand(a, Binding::Sum)?, self.operand(b, Binding::Sum)?);
+                let (condition, a, b) = (
+                    self.operand(condition, Binding::Or)?,
+                    self.operand(a, Binding::Sum)?,
+                    self.operand(b, Binding::Sum)?,
+                );
                 Text(format!("{condition} ? {a} : {b}"), Binding::Conditional)
             }
-            Node::Binary(operator @ (Operator::Mul | Operator::Div), a, b) if self.exponent(a).or(self.exponent(b)).is_some() => {
+            Node::Binary(operator @ (Operator::Mul | Operator::Div), a, b)
+                if self.exponent(a).or(self.exponent(b)).is_some() =>
+            {
                 match (operator, self.exponent(a), self.exponent(b)) {
                     (Operator::Mul, _, Some(count)) => self.infix(a, "<<", count, Binding::Shift)?,
                     (Operator::Mul, Some(count), _) => self.infix(b, "<<", count, Binding::Shift)?,
@@ -121,9 +133,13 @@ impl<'r, 'a> Printer<'r, 'a> {
                 if self.run.prover.follows(self.run.entry.path, fits) {
                     return self.text(a);
                 }
-                let cast = self.run.context.type_of(Shape { scalar: Scalar::Int(ty), start: 0, width: ty.bits.into() }, None);
+                let cast =
+                    self.run.context.type_of(Shape { scalar: Scalar::Int(ty), start: 0, width: ty.bits.into() }, None);
                 let cast = cast.filter(|_| ty.bits >= 8 && ty.bits.is_power_of_two())?;
-                Text(format!("({}){}", self.run.program.ty(cast).name, self.operand(a, Binding::Prefix)?), Binding::Prefix)
+                Text(
+                    format!("({}){}", self.run.program.ty(cast).name, self.operand(a, Binding::Prefix)?),
+                    Binding::Prefix,
+                )
             }
             Node::PowerOfTwo(count) => self.infix(Term::ONE, "<<", count, Binding::Shift)?,
             Node::AtMostZero(inner) => self.comparison(inner, "<=")?,
@@ -135,8 +151,11 @@ impl<'r, 'a> Printer<'r, 'a> {
                 _ => Text(format!("!{}", self.operand(inner, Binding::Prefix)?), Binding::Prefix),
             },
             Node::Forall { variable, low, high, body } => {
-                let taken = |name: &&str| self.run.program.function(self.run.function).registers.iter().any(|register| register.name == *name);
-                let name = ["k", "j", "m", "kk", "jj", "mm"].into_iter().filter(|name| !taken(name)).nth(self.binders)?;
+                let taken = |name: &&str| {
+                    self.run.program.function(self.run.function).registers.iter().any(|register| register.name == *name)
+                };
+                let name =
+                    ["k", "j", "m", "kk", "jj", "mm"].into_iter().filter(|name| !taken(name)).nth(self.binders)?;
                 let (low, high) = (self.operand(low, Binding::Postfix)?, self.operand(high, Binding::Postfix)?);
                 self.names.insert(variable, Text::name(name));
                 self.binders += 1;
@@ -164,13 +183,18 @@ impl<'r, 'a> Printer<'r, 'a> {
     fn disjunction(&mut self, excluded: &[Term]) -> Option<Text> {
         let weight = |printer: &mut Self, part: Term| {
             let leaves = printer.run.prover.terms.leaves(part);
-            let extents = leaves.iter().any(|&leaf| matches!(printer.run.meaning(leaf), Some(Meaning::PartOf(_, Part::After | Part::Before))));
+            let extents = leaves
+                .iter()
+                .any(|&leaf| matches!(printer.run.meaning(leaf), Some(Meaning::PartOf(_, Part::After | Part::Before))));
             (printer.run.conclusions.contains(&part), extents, leaves.len(), part)
         };
         let last = excluded.iter().map(|&part| weight(self, part)).max()?.3;
         let premises: Vec<Term> = excluded.iter().copied().filter(|&part| part != last).collect();
         let conclusion = self.run.prover.terms.not(last);
-        Some(Text(format!("{} => {}", self.conjunction(&premises)?.0, self.operand(conclusion, Binding::Or)?), Binding::Implication))
+        Some(Text(
+            format!("{} => {}", self.conjunction(&premises)?.0, self.operand(conclusion, Binding::Or)?),
+            Binding::Implication,
+        ))
     }
 
     fn sum(&mut self, linear: &Linear) -> Option<Text> {
@@ -213,18 +237,38 @@ impl<'r, 'a> Printer<'r, 'a> {
             return special;
         }
         let mut linear = self.in_elements(linear, op == "<=")?;
-        let side = |linear: &Linear, sign: i128| Linear { constant: 0, parts: linear.parts.iter().filter(|part| part.1 * sign > 0).map(|&(atom, factor)| (atom, factor * sign)).collect() };
-        let upper_index = |printer: &Self, atom| printer.names.get(&atom).and_then(|text| text.0.strip_suffix(".lim")).map(|array| format!("{array}.upb"));
+        let side = |linear: &Linear, sign: i128| Linear {
+            constant: 0,
+            parts: linear
+                .parts
+                .iter()
+                .filter(|part| part.1 * sign > 0)
+                .map(|&(atom, factor)| (atom, factor * sign))
+                .collect(),
+        };
+        let upper_index = |printer: &Self, atom| {
+            printer.names.get(&atom).and_then(|text| text.0.strip_suffix(".lim")).map(|array| format!("{array}.upb"))
+        };
         if let (&[(limit, 1)], "<=", 1) = (&side(&linear, -1).parts[..], op, linear.constant)
             && let Some(upper) = upper_index(self, limit).filter(|_| linear.parts.len() > 1)
         {
-            return Some(Text(format!("{} <= {upper}", self.sum(&side(&linear, 1))?.at(Binding::Shift)), Binding::Comparison));
+            return Some(Text(
+                format!("{} <= {upper}", self.sum(&side(&linear, 1))?.at(Binding::Shift)),
+                Binding::Comparison,
+            ));
         }
         let op = if op == "<=" && linear.constant == 1 { "<" } else { op };
         linear.constant -= i128::from(op == "<");
         let (mut left, mut right) = (side(&linear, 1), side(&linear, -1));
-        let flipped = left.parts.is_empty() || (op != "<" && op != "<=" && self.names.contains_key(&right.parts.first().map_or(Term::ZERO, |part| part.0)));
-        if linear.constant > 0 && !right.parts.is_empty() { left.constant = linear.constant } else { right.constant = -linear.constant }
+        let flipped = left.parts.is_empty()
+            || (op != "<"
+                && op != "<="
+                && self.names.contains_key(&right.parts.first().map_or(Term::ZERO, |part| part.0)));
+        if linear.constant > 0 && !right.parts.is_empty() {
+            left.constant = linear.constant
+        } else {
+            right.constant = -linear.constant
+        }
         let (left, right) = (self.sum(&left)?.at(Binding::Shift), self.sum(&right)?.at(Binding::Shift));
         let text = match (flipped, op) {
             (true, "<" | "<=") => format!("{right} {} {left}", op.replace('<', ">")),
@@ -240,9 +284,15 @@ impl<'r, 'a> Printer<'r, 'a> {
             Some(Meaning::PartOf(object, part)) if !printer.names.contains_key(&atom) => Some((object, part)),
             _ => None,
         };
-        let parts: Vec<(Term, i128, Term, Part)> = linear.parts.iter().filter_map(|&(atom, factor)| part_of(self, atom).map(|(object, part)| (atom, factor, object, part))).collect();
+        let parts: Vec<(Term, i128, Term, Part)> = linear
+            .parts
+            .iter()
+            .filter_map(|&(atom, factor)| part_of(self, atom).map(|(object, part)| (atom, factor, object, part)))
+            .collect();
         let Some(size) = parts.first().map(|part| self.element_size(part.2)) else { return Some(linear) };
-        let whole = parts.iter().all(|part| self.element_size(part.2) == size) && linear.parts.iter().all(|part| part_of(self, part.0).is_some() || part.1 % size == 0) && (inequality || linear.constant % size == 0);
+        let whole = parts.iter().all(|part| self.element_size(part.2) == size)
+            && linear.parts.iter().all(|part| part_of(self, part.0).is_some() || part.1 % size == 0)
+            && (inequality || linear.constant % size == 0);
         let offsets: Vec<_> = parts.iter().filter(|part| part.3 == Part::Offset).collect();
         if offsets.iter().map(|part| part.1).sum::<i128>() != 0 {
             return None;
@@ -256,15 +306,28 @@ impl<'r, 'a> Printer<'r, 'a> {
                     memo.insert(atom, Term::ZERO);
                     continue;
                 }
-                (Part::Offset, Some(origin)) => Text(format!("{} - {}", pointer.at(Binding::Sum), self.counted_pointer(origin, whole)?.at(Binding::Product)), Binding::Sum),
-                _ => Text::name(format!("{}.{}", pointer.at(Binding::Postfix), if part == Part::Before { "lwb" } else { "lim" })),
+                (Part::Offset, Some(origin)) => Text(
+                    format!(
+                        "{} - {}",
+                        pointer.at(Binding::Sum),
+                        self.counted_pointer(origin, whole)?.at(Binding::Product)
+                    ),
+                    Binding::Sum,
+                ),
+                _ => Text::name(format!(
+                    "{}.{}",
+                    pointer.at(Binding::Postfix),
+                    if part == Part::Before { "lwb" } else { "lim" }
+                )),
             };
             let count = self.run.prover.terms.bound_variable();
             self.names.insert(count, text);
             memo.insert(atom, self.run.prover.terms.scale(count, if whole { size } else { 1 }));
         }
         let terms = &mut self.run.prover.terms;
-        let scaled = linear.parts.iter().try_fold(Linear::constant(linear.constant), |sum, &(atom, factor)| sum.combine(1, &terms.linear(memo.get(&atom).copied().unwrap_or(atom)), factor))?;
+        let scaled = linear.parts.iter().try_fold(Linear::constant(linear.constant), |sum, &(atom, factor)| {
+            sum.combine(1, &terms.linear(memo.get(&atom).copied().unwrap_or(atom)), factor)
+        })?;
         Some(if inequality || scaled.constant % scaled.content().max(1) == 0 { scaled.tightened() } else { scaled })
     }
 
@@ -299,19 +362,30 @@ impl<'r, 'a> Printer<'r, 'a> {
     fn application(&mut self, term: Term, arguments: &[Term]) -> Option<Text> {
         Some(match self.run.meaning(term)? {
             _ if self.run.objects.find(term).is_some() => return None,
-            Meaning::Parameter(register) => Text::name(self.run.program.function(self.run.function).register(register).name.clone()),
-            Meaning::Content(_, shape) | Meaning::Table(_, shape, ..) => self.content(arguments[0], arguments[1], shape)?,
-            Meaning::StringLength(_) => Text::name(format!("strlen({})", self.address(arguments[0], arguments[1])?.0)),
-            Meaning::PartOf(object, part @ (Part::Before | Part::After)) => {
-                Text::name(format!("{}.{}", self.counted_pointer(object, false)?.at(Binding::Postfix), if part == Part::Before { "lwb" } else { "lim" }))
+            Meaning::Parameter(register) => {
+                Text::name(self.run.program.function(self.run.function).register(register).name.clone())
             }
-            Meaning::Unary(Unary::FloatFromInt(_) | Unary::FloatConvert { .. }) => Text(format!("(double){}", self.operand(arguments[0], Binding::Prefix)?), Binding::Prefix),
+            Meaning::Content(_, shape) | Meaning::Table(_, shape, ..) => {
+                self.content(arguments[0], arguments[1], shape)?
+            }
+            Meaning::StringLength(_) => Text::name(format!("strlen({})", self.address(arguments[0], arguments[1])?.0)),
+            Meaning::PartOf(object, part @ (Part::Before | Part::After)) => Text::name(format!(
+                "{}.{}",
+                self.counted_pointer(object, false)?.at(Binding::Postfix),
+                if part == Part::Before { "lwb" } else { "lim" }
+            )),
+            Meaning::Unary(Unary::FloatFromInt(_) | Unary::FloatConvert { .. }) => {
+                Text(format!("(double){}", self.operand(arguments[0], Binding::Prefix)?), Binding::Prefix)
+            }
             Meaning::Binary(Binary::Float(_, op)) => {
                 let mut operand = |term| match self.run.prover.terms.value(term) {
                     Some(place) => Some(format!("{:?}", float_of(place))),
                     None => self.operand(term, Binding::Prefix),
                 };
-                let symbol = [(FloatOp::Add, "+"), (FloatOp::Sub, "-"), (FloatOp::Mul, "*")].into_iter().find(|entry| entry.0 == op).map_or("/", |entry| entry.1);
+                let symbol = [(FloatOp::Add, "+"), (FloatOp::Sub, "-"), (FloatOp::Mul, "*")]
+                    .into_iter()
+                    .find(|entry| entry.0 == op)
+                    .map_or("/", |entry| entry.1);
                 Text(format!("{} {symbol} {}", operand(arguments[0])?, operand(arguments[1])?), Binding::Sum)
             }
             _ => return None,
@@ -323,17 +397,37 @@ impl<'r, 'a> Printer<'r, 'a> {
 pub fn merge_ranges(mut clauses: Vec<String>) -> Vec<String> {
     fn sides(clause: &str) -> Option<(String, String)> {
         let simple = !["=>", "&&", "||", ":-", "?", " < ", " > ", "=="].iter().any(|mark| clause.contains(mark));
-        let (low, high) = clause.split_once(" <= ").or(clause.split_once(" >= ").map(|(high, low)| (low, high))).filter(|_| simple)?;
+        let (low, high) = clause
+            .split_once(" <= ")
+            .or(clause.split_once(" >= ").map(|(high, low)| (low, high)))
+            .filter(|_| simple)?;
         Some((low.to_owned(), high.to_owned()))
     }
-    let is_limit = |text: &str| text.parse::<i128>().is_ok() || [".lwb", ".upb", ".lim"].iter().any(|member| text.ends_with(member));
-    let bracketed = |text: &str| if text.contains([' ', '-']) && !text.contains("->") || text.contains(' ') { format!("({text})") } else { text.to_owned() };
+    let is_limit = |text: &str| {
+        text.parse::<i128>().is_ok() || [".lwb", ".upb", ".lim"].iter().any(|member| text.ends_with(member))
+    };
+    let bracketed = |text: &str| {
+        if text.contains([' ', '-']) && !text.contains("->") || text.contains(' ') {
+            format!("({text})")
+        } else {
+            text.to_owned()
+        }
+    };
     let mut index = 0;
     while index < clauses.len() {
         let merged = sides(&clauses[index]).and_then(|(low, subject)| {
             clauses.iter().enumerate().find_map(|(other, clause)| match sides(clause)? {
-                (same, high) if same == subject && high == low => Some((other, if is_limit(&subject) || low == "result" { format!("{low} == {subject}") } else { format!("{subject} == {low}") })),
-                (same, high) if same == subject && !is_limit(&subject) && is_limit(&low) => Some((other, format!("{subject} in {}..{}", bracketed(&low), bracketed(&high)))),
+                (same, high) if same == subject && high == low => Some((
+                    other,
+                    if is_limit(&subject) || low == "result" {
+                        format!("{low} == {subject}")
+                    } else {
+                        format!("{subject} == {low}")
+                    },
+                )),
+                (same, high) if same == subject && !is_limit(&subject) && is_limit(&low) => {
+                    Some((other, format!("{subject} in {}..{}", bracketed(&low), bracketed(&high))))
+                }
                 _ => None,
             })
         });

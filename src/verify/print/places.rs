@@ -29,7 +29,9 @@ impl Printer<'_, '_> {
         match (self.run.objects.find(object)?.kind, self.run.meaning(object)) {
             (Kind::Global(id), _) => Some(Text::name(program.global(id).name.clone())),
             (Kind::Function(id), _) => Some(Text::name(program.function(id).name.clone())),
-            (Kind::Made { .. }, _) => self.run.objects.names.get(&object).filter(|name| !name.is_empty()).cloned().map(Text::name),
+            (Kind::Made { .. }, _) => {
+                self.run.objects.names.get(&object).filter(|name| !name.is_empty()).cloned().map(Text::name)
+            }
             (_, Some(Meaning::Parameter(register))) => {
                 let name = &program.function(self.run.function).register(register).name;
                 Some(Text::name(if name.is_empty() { "result" } else { name }))
@@ -54,10 +56,15 @@ impl Printer<'_, '_> {
 
     /// The object's pointer, cast so that it counts in bytes unless it may count `in_elements`.
     pub(super) fn counted_pointer(&mut self, object: Term, in_elements: bool) -> Option<Text> {
-        let variable = self.variable_type(object).filter(|&ty| !matches!(self.run.program.ty(ty).kind, TypeKind::Array { .. }));
+        let variable =
+            self.variable_type(object).filter(|&ty| !matches!(self.run.program.ty(ty).kind, TypeKind::Array { .. }));
         let root = self.root(object)?;
         let root = if variable.is_some() { Text(format!("&{}", root.0), Binding::Prefix) } else { root };
-        Some(if in_elements || self.element_size(object) == 1 { root } else { Text(format!("(const char *){}", root.at(Binding::Prefix)), Binding::Prefix) })
+        Some(if in_elements || self.element_size(object) == 1 {
+            root
+        } else {
+            Text(format!("(const char *){}", root.at(Binding::Prefix)), Binding::Prefix)
+        })
     }
 
     fn distance(&mut self, object: Term, offset: Term) -> Option<Linear> {
@@ -76,7 +83,11 @@ impl Printer<'_, '_> {
             return self.place(object, offset, None).map(|place| Text(format!("&{}", place.0), Binding::Prefix));
         }
         let root = self.counted_pointer(object, true)?;
-        Some(if index == Linear::default() { root } else { Text(format!("{} + {}", root.at(Binding::Sum), self.sum(&index)?.at(Binding::Product)), Binding::Sum) })
+        Some(if index == Linear::default() {
+            root
+        } else {
+            Text(format!("{} + {}", root.at(Binding::Sum), self.sum(&index)?.at(Binding::Product)), Binding::Sum)
+        })
     }
 
     /// What the place held on entry.
@@ -92,7 +103,8 @@ impl Printer<'_, '_> {
 
     /// With no shape, any place that starts there.
     fn place(&mut self, object: Term, offset: Term, shape: Option<Shape>) -> Option<Text> {
-        let (root, distance, found) = (self.root(object)?, self.distance(object, offset)?, self.run.objects.find(object)?);
+        let (root, distance, found) =
+            (self.root(object)?, self.distance(object, offset)?, self.run.objects.find(object)?);
         let typed = match (self.variable_type(object), found.element) {
             (Some(ty), _) => self.path(ty, distance.clone(), shape).map(|path| Text::name(format!("{}{path}", root.0))),
             (None, Some(element)) => {
@@ -101,7 +113,9 @@ impl Printer<'_, '_> {
                 let (root, first) = (root.at(Binding::Postfix), index == Linear::default());
                 match self.path(element, rest, shape) {
                     Some(path) if first && path.starts_with('.') => Some(Text::name(format!("{root}->{}", &path[1..]))),
-                    Some(path) if first && !indexed && path.is_empty() => Some(Text(format!("*{root}"), Binding::Prefix)),
+                    Some(path) if first && !indexed && path.is_empty() => {
+                        Some(Text(format!("*{root}"), Binding::Prefix))
+                    }
                     Some(path) => Some(Text::name(format!("{root}[{}]{path}", self.sum(&index)?.0))),
                     None => None,
                 }
@@ -115,7 +129,10 @@ impl Printer<'_, '_> {
             let root = self.counted_pointer(object, true)?.at(Binding::Prefix);
             Some(match rest == Linear::default() {
                 true => Text::name(format!("(({name} *){root})[{}]", self.sum(&index)?.0)),
-                false => Text(format!("*({name} *)((char *){root} + {})", self.sum(&distance)?.at(Binding::Product)), Binding::Prefix),
+                false => Text(
+                    format!("*({name} *)((char *){root} + {})", self.sum(&distance)?.at(Binding::Product)),
+                    Binding::Prefix,
+                ),
             })
         })
     }
@@ -133,14 +150,23 @@ impl Printer<'_, '_> {
                 let size = |field: &Field| i128::from(program.ty(field.ty).size);
                 let gap = |field: &Field| {
                     let within = distance.constant - i128::from(field.offset);
-                    if within < 0 { -within } else if size(field) == 0 { 0 } else { (within - size(field) + 1).max(0) }
+                    if within < 0 {
+                        -within
+                    } else if size(field) == 0 {
+                        0
+                    } else {
+                        (within - size(field) + 1).max(0)
+                    }
                 };
-                let mut near: Vec<&Field> = fields.iter().filter(|field| gap(field) == 0 || !distance.parts.is_empty()).collect();
+                let mut near: Vec<&Field> =
+                    fields.iter().filter(|field| gap(field) == 0 || !distance.parts.is_empty()).collect();
                 near.sort_by_key(|field| gap(field));
                 near.into_iter().find_map(|field| {
                     let within = Linear { constant: distance.constant - i128::from(field.offset), ..distance.clone() };
                     let rest = match field.bits {
-                        Some(_) => (within == Linear::default() && shape == Some(Shape::of(program, field.ty, field.bits))).then(String::new)?,
+                        Some(_) => (within == Linear::default()
+                            && shape == Some(Shape::of(program, field.ty, field.bits)))
+                        .then(String::new)?,
                         None => self.path(field.ty, within, shape)?,
                     };
                     Some(if field.name.is_empty() { rest } else { format!(".{}{rest}", field.name) })
@@ -154,11 +180,17 @@ impl Printer<'_, '_> {
     /// A comparison that is about pointers and not about numbers; within, `None` if it cannot be said.
     pub(super) fn about_pointers(&mut self, linear: &Linear, op: &str) -> Option<Option<Text>> {
         let compared = |text: Option<String>| Some(text.map(|text| Text(text, Binding::Comparison)));
-        let called = |negated: bool, name: &str, argument: Option<Text>| Some(argument.map(|argument| Text(format!("{}{name}({})", if negated { "!" } else { "" }, argument.0), Binding::Prefix)));
+        let called = |negated: bool, name: &str, argument: Option<Text>| {
+            Some(argument.map(|argument| {
+                Text(format!("{}{name}({})", if negated { "!" } else { "" }, argument.0), Binding::Prefix)
+            }))
+        };
         for &(atom, factor) in &linear.parts {
             let arguments = self.run.prover.terms.children(atom);
             match self.run.meaning(atom) {
-                Some(Meaning::Freeable) => return called(factor > 0, "isHeapBlock", self.address(arguments[0], arguments[1])),
+                Some(Meaning::Freeable) => {
+                    return called(factor > 0, "isHeapBlock", self.address(arguments[0], arguments[1]));
+                }
                 Some(Meaning::StringLength(_)) if op == "<=" => {
                     let terms = &mut self.run.prover.terms;
                     let room = terms.sub(arguments[2], arguments[1]);
@@ -171,11 +203,20 @@ impl Printer<'_, '_> {
                 _ => {}
             }
         }
-        linear.parts.iter().find(|part| self.run.objects.find(part.0).is_some() && !self.names.contains_key(&part.0))?;
+        linear
+            .parts
+            .iter()
+            .find(|part| self.run.objects.find(part.0).is_some() && !self.names.contains_key(&part.0))?;
         match (&linear.parts[..], linear.constant) {
-            (&[(object, 1)], 0) => compared(self.root(object).map(|root| format!("{} == NULL", root.at(Binding::Prefix)))),
-            (&[(object, -1)], 1) if op == "<=" => compared(self.root(object).map(|root| format!("{} != NULL", root.at(Binding::Prefix)))),
-            (&[(a, 1), (b, -1)], 0) if op != "<=" => compared(self.pointer_name(a).zip(self.pointer_name(b)).map(|(a, b)| format!("{a}.base {op} {b}.base"))),
+            (&[(object, 1)], 0) => {
+                compared(self.root(object).map(|root| format!("{} == NULL", root.at(Binding::Prefix))))
+            }
+            (&[(object, -1)], 1) if op == "<=" => {
+                compared(self.root(object).map(|root| format!("{} != NULL", root.at(Binding::Prefix))))
+            }
+            (&[(a, 1), (b, -1)], 0) if op != "<=" => {
+                compared(self.pointer_name(a).zip(self.pointer_name(b)).map(|(a, b)| format!("{a}.base {op} {b}.base")))
+            }
             (&[(object, 1)], constant) if op != "<=" => {
                 let other = self.run.prover.terms.int(-constant);
                 let function = matches!(self.run.objects.find(other).map(|found| found.kind), Some(Kind::Function(_)));
@@ -202,5 +243,8 @@ impl Printer<'_, '_> {
 fn divide(distance: &Linear, size: i128) -> (Linear, Linear) {
     let (whole, rest): (Vec<_>, Vec<_>) = distance.parts.iter().partition(|part| part.1 % size == 0);
     let parts = whole.into_iter().map(|&(atom, factor)| (atom, factor / size)).collect();
-    (Linear { constant: distance.constant.div_euclid(size), parts }, Linear { constant: distance.constant.rem_euclid(size), parts: rest.into_iter().copied().collect() })
+    (
+        Linear { constant: distance.constant.div_euclid(size), parts },
+        Linear { constant: distance.constant.rem_euclid(size), parts: rest.into_iter().copied().collect() },
+    )
 }

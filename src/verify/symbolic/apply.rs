@@ -16,7 +16,13 @@ impl Executor<'_> {
     }
 
     /// The outcome holds only under the precondition; unless that is `met`, only its frame is used.
-    pub(super) fn apply_outcome(&mut self, entry: &State, callee: FunctionId, outcome: &Outcome, met: bool) -> Flow<State> {
+    pub(super) fn apply_outcome(
+        &mut self,
+        entry: &State,
+        callee: FunctionId,
+        outcome: &Outcome,
+        met: bool,
+    ) -> Flow<State> {
         if !outcome.returns && met {
             return Err(Ended);
         }
@@ -29,7 +35,11 @@ impl Executor<'_> {
                 }
                 outcome.effects.iter().for_each(|effect| this.take_effect(entry, &mut exit, effect));
                 exit.result = match (&outcome.result, this.current().result) {
-                    (Some(result), Some(ty)) if met || super::Shape::of(this.program, ty, None).scalar == super::Scalar::Pointer => Some(this.value(entry, result)),
+                    (Some(result), Some(ty))
+                        if met || super::Shape::of(this.program, ty, None).scalar == super::Scalar::Pointer =>
+                    {
+                        Some(this.value(entry, result))
+                    }
                     (_, ty) => ty.map(|ty| this.any_value(ty, Zone::default(), false)),
                 };
                 let mut after = entry.clone();

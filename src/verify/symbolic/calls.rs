@@ -40,7 +40,14 @@ impl Executor<'_> {
         }
     }
 
-    fn dispatch(&mut self, state: &mut State, call: &Call, pointer: Pointer, candidates: &[FunctionId], arguments: &[Value]) -> Flow<Option<Value>> {
+    fn dispatch(
+        &mut self,
+        state: &mut State,
+        call: &Call,
+        pointer: Pointer,
+        candidates: &[FunctionId],
+        arguments: &[Value],
+    ) -> Flow<Option<Value>> {
         let mut ways: Vec<(Term, Option<FunctionId>)> = Vec::new();
         for (guard, target) in self.targets_at(state.path, pointer) {
             match self.objects.get(target.object).kind {
@@ -64,7 +71,8 @@ impl Executor<'_> {
             if let Some(mut taken) = taken
                 && let Ok(result) = self.invoke(&mut taken, call, callee, arguments)
             {
-                taken.result = call.result.map(|register| self.as_register(self.activation_function(), register, result));
+                taken.result =
+                    call.result.map(|register| self.as_register(self.activation_function(), register, result));
                 outcomes.push(taken);
             }
         }
@@ -72,16 +80,26 @@ impl Executor<'_> {
         Ok(state.result.take())
     }
 
-    fn invoke(&mut self, state: &mut State, call: &Call, callee: Option<FunctionId>, given: &[Value]) -> Flow<Option<Value>> {
+    fn invoke(
+        &mut self,
+        state: &mut State,
+        call: &Call,
+        callee: Option<FunctionId>,
+        given: &[Value],
+    ) -> Flow<Option<Value>> {
         let Some(id) = callee else {
-            self.assumptions.insert("a function pointer that comes from outside leads to a function with no body or contract".into());
+            self.assumptions.insert(
+                "a function pointer that comes from outside leads to a function with no body or contract".into(),
+            );
             return Ok(self.unknown_call(state, call, given));
         };
         let function = self.program.function(id);
-        let arguments: Vec<Value> = (0..function.parameters.len()).map(|at| self.as_register(id, RegId(at as u32), given.get(at).copied())).collect();
+        let arguments: Vec<Value> = (0..function.parameters.len())
+            .map(|at| self.as_register(id, RegId(at as u32), given.get(at).copied()))
+            .collect();
         if self.stack.len() == 2 {
- self.called.entry(call.site).or_default().push(id);
- }
+            self.called.entry(call.site).or_default().push(id);
+        }
         let failed_before = self.failed_checks;
         let mut entry = State::entering(state.path, state.memory, &arguments);
         for claim in &function.contract.pre {
@@ -107,7 +125,6 @@ impl Executor<'_> {
                 // Only a call through a pointer of another type gets here.
                 self.require(&mut entry, call.site, Term::FALSE, None, Some("the callee has not been analysed"))?;
             }
-            self.assumptions.insert(format!("{} has no body or contract", function.name));
             entry.result = self.unknown_call(&mut entry, call, given);
             entry
         };
@@ -121,7 +138,10 @@ impl Executor<'_> {
         if self.mode.depth.is_some() {
             return true;
         }
-        if self.stack.len() > MAX_NESTING || self.context.in_cycle(id) || self.stack.iter().any(|active| active.function == id) {
+        if self.stack.len() > MAX_NESTING
+            || self.context.in_cycle(id)
+            || self.stack.iter().any(|active| active.function == id)
+        {
             return false;
         }
         let top_site = match self.activation().owner {
@@ -132,7 +152,10 @@ impl Executor<'_> {
         match function.provenance {
             Provenance::Library => body.loops.is_empty() || function.contract.writes.is_none(),
             Provenance::System => true,
-            Provenance::User => top_site.is_some_and(|site| self.mode.inlined.contains(&site)) && self.stack.len() - 2 < self.mode.inline_depth,
+            Provenance::User => {
+                top_site.is_some_and(|site| self.mode.inlined.contains(&site))
+                    && self.stack.len() - 2 < self.mode.inline_depth
+            }
         }
     }
 
@@ -144,7 +167,9 @@ impl Executor<'_> {
             return Err(Ended);
         }
         let owner = match self.blame(call.site) {
-            _ if id == self.function && self.stack[1..].iter().all(|active| active.owner != Owner::Nobody) => Owner::Itself,
+            _ if id == self.function && self.stack[1..].iter().all(|active| active.owner != Owner::Nobody) => {
+                Owner::Itself
+            }
             Some(site) if function.provenance != Provenance::Library => Owner::Call(site),
             _ => Owner::Nobody,
         };
@@ -179,7 +204,12 @@ impl Executor<'_> {
     fn recursive_call(&mut self, entry: &mut State, call: &Call, id: FunctionId, arguments: &[Value]) -> Flow {
         let caller = self.current();
         if let (Some(site), 2) = (call.termination, self.stack.len()) {
-            self.trace.recursive_calls.push(RecursiveCall { site, callee: id, path: entry.path, arguments: arguments.to_vec() });
+            self.trace.recursive_calls.push(RecursiveCall {
+                site,
+                callee: id,
+                path: entry.path,
+                arguments: arguments.to_vec(),
+            });
         }
         if let Some(site) = call.termination.and_then(|site| self.blame(site)).filter(|_| self.mode.depth.is_some()) {
             self.note_repeated_call(entry, site, id, arguments);
@@ -189,7 +219,9 @@ impl Executor<'_> {
         start.path = entry.path;
         let before: Vec<Term> = variant.components.iter().map(|component| self.number(&start, component)).collect();
         let components = self.program.function(id).contract.variant.iter().flat_map(|variant| &variant.components);
-        let after: Vec<Term> = self.within(id, Owner::Nobody, entry, |this| components.map(|component| this.number(entry, component)).collect());
+        let after: Vec<Term> = self.within(id, Owner::Nobody, entry, |this| {
+            components.map(|component| this.number(entry, component)).collect()
+        });
         let lowered = self.lowered(&before, &after);
         self.require(entry, variant.site, lowered, None, Some("at a recursive call"))
     }
@@ -199,7 +231,8 @@ impl Executor<'_> {
         let function = self.program.function(id);
         let entry = State::entering(state.path, state.memory, arguments);
         let reentered = self.unfolding.contains(&id);
-        let simple_body = function.contract.post.is_empty() && function.body.as_ref().is_some_and(|body| body.loops.is_empty());
+        let simple_body =
+            function.contract.post.is_empty() && function.body.as_ref().is_some_and(|body| body.loops.is_empty());
         if simple_body && !reentered {
             let (lengths, age) = (self.trace.lengths(), self.prover.terms.now());
             self.unfolding.push(id);
@@ -207,7 +240,9 @@ impl Executor<'_> {
             self.unfolding.pop();
             self.trace.truncate(lengths);
             // A new unknown would have to vary with the quantifiers around the call.
-            let settled = |value: &Value| self.binders.is_empty() || matches!(*value, Value::Number(term) if self.prover.terms.age(term) < age);
+            let settled = |value: &Value| {
+                self.binders.is_empty() || matches!(*value, Value::Number(term) if self.prover.terms.age(term) < age)
+            };
             if let Some(value) = exit.and_then(|exit| exit.result).filter(settled) {
                 return value;
             }
@@ -217,15 +252,20 @@ impl Executor<'_> {
         if shape.scalar == Scalar::Pointer {
             return self.any_value(ty, Zone::ANYWHERE, false);
         }
-        let flat: Vec<Term> = arguments.iter().flat_map(|value| match *value {
-            Value::Number(term) => vec![term],
-            Value::Pointer(pointer) => pointer.parts().to_vec(),
-        }).collect();
+        let flat: Vec<Term> = arguments
+            .iter()
+            .flat_map(|value| match *value {
+                Value::Number(term) => vec![term],
+                Value::Pointer(pointer) => pointer.parts().to_vec(),
+            })
+            .collect();
         let age = self.log.entry(state.memory).age;
         let result = self.apply(Meaning::Value(id, state.memory), shape.range(), age, &flat);
         // A recursive definition could be contradictory, so it is not unfolded.
         let mut recursive = reentered;
-        function.contract.post.iter().for_each(|claim| claim.condition.walk(&mut |part| recursive |= matches!(part, Expr::Call(callee, _) if *callee == id)));
+        function.contract.post.iter().for_each(|claim| {
+            claim.condition.walk(&mut |part| recursive |= matches!(part, Expr::Call(callee, _) if *callee == id))
+        });
         if !recursive && self.prover.terms.definition(result).is_none() {
             let anywhere = State::entering(crate::logic::Path::ROOT, state.memory, arguments);
             self.unfolding.push(id);

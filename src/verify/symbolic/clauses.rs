@@ -71,7 +71,8 @@ impl Executor<'_> {
         let measure: Vec<Term> = variant.components.iter().map(|component| self.number(&state, component)).collect();
         // Of a list, only the component that changes is held to its bound.
         let bounded = if let [only] = measure[..] { self.prover.terms.at_most(Term::ZERO, only) } else { Term::TRUE };
-        self.require(&mut state, variant.site, bounded, None, Some("it is below its bound when an iteration starts")).ok()?;
+        self.require(&mut state, variant.site, bounded, None, Some("it is below its bound when an iteration starts"))
+            .ok()?;
         if let Some(earlier) = earlier {
             let lowered = self.lowered(earlier, &measure);
             self.require(&mut state, variant.site, lowered, None, Some("an iteration does not lower it")).ok()?;
@@ -102,7 +103,8 @@ impl Executor<'_> {
     pub(super) fn lowered(&mut self, before: &[Term], after: &[Term]) -> Term {
         let terms = &mut self.prover.terms;
         before.iter().zip(after).rev().fold(Term::FALSE, |later, (&before, &after)| {
-            let (same, down, bounded) = (terms.equal(before, after), terms.less(after, before), terms.at_most(Term::ZERO, after));
+            let (same, down, bounded) =
+                (terms.equal(before, after), terms.less(after, before), terms.at_most(Term::ZERO, after));
             let (here, further) = (terms.and(down, bounded), terms.and(same, later));
             terms.or(here, further)
         })

@@ -112,7 +112,8 @@ impl Executor<'_> {
             if let Some(back) = &iteration.back {
                 settled &= self.plan_writes(&mut plan, head.memory, back.memory, age, pass);
                 settled &= held.iter().fold(true, |all, held| self.plan_holder(&mut plan, held, back, age) && all);
-                settled &= links == self.log.links || !self.objects.iter().any(|object| matches!(object.kind, Kind::Unknown { .. }));
+                settled &= links == self.log.links
+                    || !self.objects.iter().any(|object| matches!(object.kind, Kind::Unknown { .. }));
             }
             if !settled && !self.abandoned {
                 self.take_back(attempt);
@@ -127,8 +128,21 @@ impl Executor<'_> {
                 self.check_lowering(found, back, iteration.measure.as_deref());
             }
             self.keep(attempt);
-            let (function, termination) = (self.activation().function, found.termination.and_then(|site| self.blame(site)));
-            self.trace.loops.push(CutLoop { function, id, entry, head, back: iteration.back, variables, first, age, conditions, suggested, termination });
+            let (function, termination) =
+                (self.activation().function, found.termination.and_then(|site| self.blame(site)));
+            self.trace.loops.push(CutLoop {
+                function,
+                id,
+                entry,
+                head,
+                back: iteration.back,
+                variables,
+                first,
+                age,
+                conditions,
+                suggested,
+                termination,
+            });
             return;
         }
         self.abandoned = true;
@@ -165,8 +179,15 @@ impl Executor<'_> {
         match holder {
             Holder::Register(register) => state.register(register),
             Holder::Cell(at, shape, member) => {
-                let probe = Probe { member, pointer_type: self.objects.pointer_types.get(&(at, shape)).copied(), ..Probe::new(at, shape) };
-                Some(Slot { value: self.read(state, probe), set: self.read(state, Probe { definedness: true, ..probe }).number() })
+                let probe = Probe {
+                    member,
+                    pointer_type: self.objects.pointer_types.get(&(at, shape)).copied(),
+                    ..Probe::new(at, shape)
+                };
+                Some(Slot {
+                    value: self.read(state, probe),
+                    set: self.read(state, Probe { definedness: true, ..probe }).number(),
+                })
             }
         }
     }
@@ -180,7 +201,9 @@ impl Executor<'_> {
                     holders.push(Holder::Cell(at, shape, member));
                     continue;
                 }
-                Write::Span { to, size, indexed, how } => (self.objects.get(to.object).zone, Term::TRUE, Event::Scramble { to, size, indexed, how }),
+                Write::Span { to, size, indexed, how } => {
+                    (self.objects.get(to.object).zone, Term::TRUE, Event::Scramble { to, size, indexed, how })
+                }
                 Write::Zone(zone, how) => (zone, Term::TRUE, Event::ScrambleZone(how)),
                 Write::Free(object) => {
                     let freed = self.prover.terms.fresh(Interval::BIT);
@@ -219,15 +242,24 @@ impl Executor<'_> {
         let value = if shape.scalar == Scalar::Pointer {
             let targets = self.targets(entry.value.pointer());
             let initial = || Roaming::Among(targets.iter().map(|target| (target.1, 0)).collect());
-            Value::Pointer(self.roam(&plan.pointers.entry(holder).or_insert_with(initial).clone(), holder, &mut unknowns))
+            Value::Pointer(self.roam(
+                &plan.pointers.entry(holder).or_insert_with(initial).clone(),
+                holder,
+                &mut unknowns,
+            ))
         } else {
             unknowns.push(self.prover.terms.fresh(shape.range()));
             Value::Number(unknowns[0])
         };
-        self.objects.holders.insert(value, match holder {
-            Holder::Register(register) => super::objects::Named::Register(self.stack[self.stack.len() - 1].function, register),
-            Holder::Cell(at, shape, _) => super::objects::Named::Cell(at, shape),
-        });
+        self.objects.holders.insert(
+            value,
+            match holder {
+                Holder::Register(register) => {
+                    super::objects::Named::Register(self.stack[self.stack.len() - 1].function, register)
+                }
+                Holder::Cell(at, shape, _) => super::objects::Named::Cell(at, shape),
+            },
+        );
         let lossy = plan.lossy.contains(&holder);
         let terms = &mut self.prover.terms;
         let newly_set = (lossy || entry.set != Term::TRUE).then(|| terms.fresh(Interval::BIT));
@@ -260,7 +292,8 @@ impl Executor<'_> {
         unknowns.push(which);
         let mut pointer = None;
         for (index, &(base, stride)) in (0..).zip(bases) {
-            let steps = if stride == 0 { Term::ZERO } else { terms.fresh(Interval::new(-most / stride, most / stride)) };
+            let steps =
+                if stride == 0 { Term::ZERO } else { terms.fresh(Interval::new(-most / stride, most / stride)) };
             unknowns.push(steps);
             let here = Value::Pointer(Pointer { offset: terms.add_scaled(base.offset, steps, stride), ..base });
             let index = terms.int(index);
@@ -292,18 +325,37 @@ impl Executor<'_> {
         let before = roaming.clone();
         for (_, target) in self.targets_at(back.path, after.value.pointer()) {
             if let Roaming::Among(bases) = roaming {
-                let same = |base: &Pointer| (base.object, base.low, base.high) == (target.object, target.low, target.high);
-                if !bases.iter().any(|base| same(&base.0)) && bases.len() < MAX_BASES && self.is_older(target, age) && bases.iter().all(|base| base.0.object != target.object) {
+                let same =
+                    |base: &Pointer| (base.object, base.low, base.high) == (target.object, target.low, target.high);
+                if !bases.iter().any(|base| same(&base.0))
+                    && bases.len() < MAX_BASES
+                    && self.is_older(target, age)
+                    && bases.iter().all(|base| base.0.object != target.object)
+                {
                     let fixed = self.prover.terms.age(target.offset) < age;
                     let root = self.objects.get(target.object).pointer;
-                    bases.push((Pointer { offset: if fixed { target.offset } else if root.low == target.low { root.offset } else { target.low }, ..target }, 0));
+                    bases.push((
+                        Pointer {
+                            offset: if fixed {
+                                target.offset
+                            } else if root.low == target.low {
+                                root.offset
+                            } else {
+                                target.low
+                            },
+                            ..target
+                        },
+                        0,
+                    ));
                 }
                 if let Some((base, stride)) = bases.iter_mut().find(|base| same(&base.0)) {
                     let moved = self.prover.terms.sub(target.offset, base.offset);
                     *stride = stride.gcd(&self.prover.terms.stride(moved));
                     continue;
                 }
-                *roaming = Roaming::Anywhere(bases.iter().fold(Zone::default(), |zone, base| zone.union(self.objects.get(base.0.object).zone)));
+                *roaming = Roaming::Anywhere(
+                    bases.iter().fold(Zone::default(), |zone, base| zone.union(self.objects.get(base.0.object).zone)),
+                );
             }
             if let Roaming::Anywhere(zone) = roaming {
                 *zone = zone.union(self.objects.get(target.object).zone);
@@ -315,11 +367,14 @@ impl Executor<'_> {
 
     fn list_variables(&mut self, plan: &Plan, held: &Held, back: &State, variables: &mut Vec<Variable>) {
         let after = self.content(back, held.holder).unwrap_or(held.head);
-        let [entry, next] = [(held.entry.value, crate::logic::Path::ROOT), (after.value, back.path)].map(|(value, path)| match (plan.pointers.get(&held.holder), value) {
-            (Some(Roaming::Among(bases)), _) => self.places_among(bases, value.pointer(), path),
-            (Some(Roaming::Anywhere(_)), _) => self.pointer_numbers(value.pointer()).to_vec(),
-            (None, _) => vec![value.number()],
-        });
+        let [entry, next] =
+            [(held.entry.value, crate::logic::Path::ROOT), (after.value, back.path)].map(|(value, path)| {
+                match (plan.pointers.get(&held.holder), value) {
+                    (Some(Roaming::Among(bases)), _) => self.places_among(bases, value.pointer(), path),
+                    (Some(Roaming::Anywhere(_)), _) => self.pointer_numbers(value.pointer()).to_vec(),
+                    (None, _) => vec![value.number()],
+                }
+            });
         for (index, &head) in held.unknowns.iter().enumerate() {
             let auxiliary = match plan.pointers.get(&held.holder) {
                 Some(Roaming::Among(_)) => index == 0,
@@ -332,7 +387,8 @@ impl Executor<'_> {
         }
         if let Some(head) = held.newly_set {
             // Where the holder was set on entry, the flag of one that stays set is free to be 1.
-            let [entry, next] = [held.entry.set, after.set].map(|set| self.prover.terms.select(set, Term::ONE, Term::ZERO));
+            let [entry, next] =
+                [held.entry.set, after.set].map(|set| self.prover.terms.select(set, Term::ONE, Term::ZERO));
             variables.push(Variable { head, entry, next, auxiliary: true });
         }
     }
@@ -340,7 +396,8 @@ impl Executor<'_> {
     /// Which base the pointer is at, and how many strides from each.
     fn places_among(&mut self, bases: &[(Pointer, i128)], pointer: Pointer, path: crate::logic::Path) -> Vec<Term> {
         let mut places = vec![Term::ZERO; bases.len() + 1];
-        let targets = if path == crate::logic::Path::ROOT { self.targets(pointer) } else { self.targets_at(path, pointer) };
+        let targets =
+            if path == crate::logic::Path::ROOT { self.targets(pointer) } else { self.targets_at(path, pointer) };
         for (guard, target) in targets {
             let Some(index) = bases.iter().position(|base| base.0.object == target.object) else { continue };
             let (terms, (base, stride)) = (&mut self.prover.terms, bases[index]);
@@ -387,17 +444,28 @@ impl Executor<'_> {
             }
             Event::Store { to, shape, member, set, .. } => {
                 let cell = Write::Cell(to, shape, member);
-                if self.is_older(to, age) && self.prover.terms.age(to.offset) < age && (new_cells || plan.writes.contains(&cell)) {
+                if self.is_older(to, age)
+                    && self.prover.terms.age(to.offset) < age
+                    && (new_cells || plan.writes.contains(&cell))
+                {
                     return Some(cell);
                 }
                 let definedness = if set == Term::TRUE { Definedness::Kept } else { Definedness::Lost };
                 (to, self.prover.terms.int(shape.size()), false, Scrambling { member, definedness, ..plain })
             }
             Event::Fill { to, size, .. } => (to, size, false, plain),
-            Event::Copy { to, size, from, source } => (to, size, false, Scrambling { definedness: self.copied_definedness(from, size, source), ..plain }),
-            Event::Scramble { to, size, indexed, how } => {
-                (to, size, indexed, Scrambling { definedness: if how.definedness == Definedness::Set { Definedness::Kept } else { how.definedness }, ..how })
+            Event::Copy { to, size, from, source } => {
+                (to, size, false, Scrambling { definedness: self.copied_definedness(from, size, source), ..plain })
             }
+            Event::Scramble { to, size, indexed, how } => (
+                to,
+                size,
+                indexed,
+                Scrambling {
+                    definedness: if how.definedness == Definedness::Set { Definedness::Kept } else { how.definedness },
+                    ..how
+                },
+            ),
         };
         let older = |term| self.prover.terms.age(term) < age;
         let object = self.objects.get(to.object);
@@ -410,7 +478,12 @@ impl Executor<'_> {
         } else {
             let bounded = if self.is_older(to, age) { to } else { object.pointer };
             let indexed = bounded.high == object.pointer.high;
-            Some(Write::Span { to: Pointer { offset: bounded.low, ..bounded }, size: self.prover.terms.sub(bounded.high, bounded.low), indexed, how })
+            Some(Write::Span {
+                to: Pointer { offset: bounded.low, ..bounded },
+                size: self.prover.terms.sub(bounded.high, bounded.low),
+                indexed,
+                how,
+            })
         }
     }
 

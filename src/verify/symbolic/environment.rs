@@ -7,9 +7,11 @@ use crate::verify::summary::Scrambling;
 
 impl Executor<'_> {
     pub(super) fn unknown_call(&mut self, state: &mut State, call: &Call, arguments: &[Value]) -> Option<Value> {
-        let typed = call.arguments.iter().zip(arguments).filter_map(|(argument, value)| match (&self.program.ty(argument.ty).kind, value) {
-            (&TypeKind::Pointer(ty), &Value::Pointer(pointer)) => Some((pointer, Some(ty))),
-            _ => None,
+        let typed = call.arguments.iter().zip(arguments).filter_map(|(argument, value)| {
+            match (&self.program.ty(argument.ty).kind, value) {
+                (&TypeKind::Pointer(ty), &Value::Pointer(pointer)) => Some((pointer, Some(ty))),
+                _ => None,
+            }
         });
         let reached = self.let_loose(state, &typed.collect::<Vec<_>>(), true);
         call.result.map(|register| self.any_value(self.current().register(register).ty, reached, true))
@@ -17,14 +19,22 @@ impl Executor<'_> {
 
     /// Scrambles what can be written through the pointers, and the non-static globals if `outside`
     /// code does it. Gives all that was within reach.
-    pub(super) fn let_loose(&mut self, state: &mut State, pointers: &[(Pointer, Option<PointerType>)], outside: bool) -> Zone {
+    pub(super) fn let_loose(
+        &mut self,
+        state: &mut State,
+        pointers: &[(Pointer, Option<PointerType>)],
+        outside: bool,
+    ) -> Zone {
         let how = Scrambling { member: None, definedness: Definedness::Kept, external: outside };
         let mut beyond = if outside { self.log.reach(Zone::EXTERNALS) } else { Zone::default() };
         let mut handed = Zone::default();
         for &(pointer, ty) in pointers {
             let zone = self.zone_of(pointer);
             handed = handed.union(zone);
-            let calls_back = self.targets(pointer).iter().any(|target| matches!(self.objects.get(target.1.object).kind, Kind::Function(_)));
+            let calls_back = self
+                .targets(pointer)
+                .iter()
+                .any(|target| matches!(self.objects.get(target.1.object).kind, Kind::Function(_)));
             if calls_back {
                 beyond = beyond.union(self.log.reach(Zone::STATICS));
             }
@@ -51,7 +61,8 @@ impl Executor<'_> {
     pub(super) fn contract_call(&mut self, entry: &State, id: FunctionId, arguments: &[Value]) -> State {
         let function = self.program.function(id);
         // By the convention that verifiers share, these stand for inputs and not for a device to wait on.
-        let external = !function.name.starts_with("__VERIFIER_nondet") && (function.provenance != Provenance::Library || function.body.is_none());
+        let external = !function.name.starts_with("__VERIFIER_nondet")
+            && (function.provenance != Provenance::Library || function.body.is_none());
         let mut within_reach = self.log.reach(Zone::EXTERNALS);
         let mut filled = Vec::new();
         for (argument, kind) in arguments.iter().zip(&function.parameters) {
@@ -63,7 +74,8 @@ impl Executor<'_> {
         }
         let mut exit = entry.leaving(None);
         let spans = function.contract.writes.iter().flatten();
-        let spans: Vec<_> = self.within(id, Owner::Nobody, entry, |this| spans.map(|span| this.span(entry, span)).collect());
+        let spans: Vec<_> =
+            self.within(id, Owner::Nobody, entry, |this| spans.map(|span| this.span(entry, span)).collect());
         for (to, size) in spans {
             let definedness = if filled.contains(&to.object) { Definedness::Set } else { Definedness::Kept };
             self.scramble(&mut exit, Term::TRUE, to, size, Scrambling { member: None, definedness, external });

@@ -8,7 +8,9 @@ use crate::logic::{Interval, Node, Operator, Path, Term};
 impl Executor<'_> {
     pub fn value(&mut self, state: &State, expr: &Expr) -> Value {
         match self.eval(state, expr) {
-            Value::Number(formula) if self.prover.terms.is_formula(formula) => Value::Number(self.prover.terms.select(formula, Term::ONE, Term::ZERO)),
+            Value::Number(formula) if self.prover.terms.is_formula(formula) => {
+                Value::Number(self.prover.terms.select(formula, Term::ONE, Term::ZERO))
+            }
             value => value,
         }
     }
@@ -85,11 +87,17 @@ impl Executor<'_> {
             Expr::Null => return Value::Pointer(Pointer::NULL),
             Expr::Reg(register) => {
                 let ty = self.current().register(*register).ty;
-                return state.register(*register).map_or_else(|| self.any_value(ty, Zone::default(), false), |slot| slot.value);
+                return state
+                    .register(*register)
+                    .map_or_else(|| self.any_value(ty, Zone::default(), false), |slot| slot.value);
             }
             Expr::IsSet(register) => state.register(*register).map_or(Term::FALSE, |slot| slot.set),
             Expr::Global(id) => return Value::Pointer(self.global(*id)),
-            Expr::Local(id) => return Value::Pointer(state.local(*id).unwrap_or_else(|| self.unknown_pointer(Zone::ANYWHERE, false, None))),
+            Expr::Local(id) => {
+                return Value::Pointer(
+                    state.local(*id).unwrap_or_else(|| self.unknown_pointer(Zone::ANYWHERE, false, None)),
+                );
+            }
             Expr::Function(id) => return Value::Pointer(self.function_pointer(*id)),
             Expr::Load(access) => {
                 let probe = self.probe(state, access);
@@ -128,7 +136,11 @@ impl Executor<'_> {
             }
             Expr::Result => {
                 let ty = self.current().result;
-                return self.activation().result.or_else(|| ty.map(|ty| self.any_value(ty, Zone::default(), false))).unwrap_or(Value::Number(Term::ZERO));
+                return self
+                    .activation()
+                    .result
+                    .or_else(|| ty.map(|ty| self.any_value(ty, Zone::default(), false)))
+                    .unwrap_or(Value::Number(Term::ZERO));
             }
             Expr::Bound(id) => return self.activation().bound[id],
             Expr::At(snapshot, operand) => {
@@ -187,8 +199,16 @@ impl Executor<'_> {
 
     pub(super) fn apart(&mut self, (a, a_size): (Pointer, Term), (b, b_size): (Pointer, Term)) -> Term {
         let terms = &mut self.prover.terms;
-        let (a_end, b_end, same) = (terms.add(a.offset, a_size), terms.add(b.offset, b_size), terms.equal(a.object, b.object));
-        let ways = [terms.not(same), terms.at_most(a_end, b.offset), terms.at_most(b_end, a.offset), terms.at_most_zero(a_size), terms.at_most_zero(b_size), a.is_null(terms)];
+        let (a_end, b_end, same) =
+            (terms.add(a.offset, a_size), terms.add(b.offset, b_size), terms.equal(a.object, b.object));
+        let ways = [
+            terms.not(same),
+            terms.at_most(a_end, b.offset),
+            terms.at_most(b_end, a.offset),
+            terms.at_most_zero(a_size),
+            terms.at_most_zero(b_size),
+            a.is_null(terms),
+        ];
         terms.any(ways)
     }
 
@@ -215,9 +235,9 @@ impl Executor<'_> {
                     self.prover.terms.add(sum, element)
                 }),
                 None => {
- let symbol = self.prover.terms.symbol(Interval::ALL);
- self.prover.terms.apply(symbol, &self.binders)
-},
+                    let symbol = self.prover.terms.symbol(Interval::ALL);
+                    self.prover.terms.apply(symbol, &self.binders)
+                }
             },
         }
     }
@@ -229,15 +249,15 @@ impl Executor<'_> {
         }
         let value = self.value(state, operand);
         Value::Number(match op {
-            Unary::IsNull => self.of_targets(state.path, value.pointer(), |this, target| target.is_null(&mut this.prover.terms)),
+            Unary::IsNull => {
+                self.of_targets(state.path, value.pointer(), |this, target| target.is_null(&mut this.prover.terms))
+            }
             Unary::Live => self.live(state, value.pointer()),
             Unary::Writable => self.writable(state.path, value.pointer()),
             Unary::Freeable => self.freeable(state, value.pointer()),
             Unary::BytesBefore => value.pointer().bytes_before(&mut self.prover.terms),
             Unary::BytesAfter => value.pointer().bytes_after(&mut self.prover.terms),
-            Unary::StringLength => {
-                self.checked_string_length(state, value.pointer())
-            }
+            Unary::StringLength => self.checked_string_length(state, value.pointer()),
             Unary::Address => self.address(value.pointer()),
             Unary::FromAddress => return Value::Pointer(self.pointer_at(state.path, value.number())),
             Unary::Tail => return Value::Pointer(Pointer { low: value.pointer().offset, ..value.pointer() }),
@@ -293,9 +313,15 @@ impl Executor<'_> {
             Binary::Offset => return Value::Pointer(a.pointer().moved(terms, b.number())),
             Binary::Narrow => {
                 let pointer = a.pointer();
-                return Value::Pointer(Pointer { low: pointer.offset, high: terms.add(pointer.offset, b.number()), ..pointer });
+                return Value::Pointer(Pointer {
+                    low: pointer.offset,
+                    high: terms.add(pointer.offset, b.number()),
+                    ..pointer
+                });
             }
-            Binary::Distance | Binary::PointerEqual | Binary::SameObject => self.compare_pointers(op, a.pointer(), b.pointer()),
+            Binary::Distance | Binary::PointerEqual | Binary::SameObject => {
+                self.compare_pointers(op, a.pointer(), b.pointer())
+            }
             Binary::Float(ty, op) => self.float_binary(state.path, ty, op, a.number(), b.number()),
             _ => self.arithmetic(state.path, op, a.number(), b.number()),
         })
@@ -304,18 +330,23 @@ impl Executor<'_> {
     fn compare_pointers(&mut self, op: Binary, a: Pointer, b: Pointer) -> Term {
         let of_unknown_extent = |pointer: Pointer| matches!(self.objects.find(pointer.object).map(|object| object.kind), Some(Kind::Global(id)) if self.program.global(id).size.is_none());
         let linker_symbols = a.object != b.object && of_unknown_extent(a) && of_unknown_extent(b);
+        let distances = Interval::new(-self.max_size(), self.max_size());
         let terms = &mut self.prover.terms;
         if linker_symbols {
-            let unknown = terms.fresh(if op == Binary::Distance { Interval::new(-self.max_size(), self.max_size()) } else { Interval::BIT });
-            return unknown;
+            return terms.fresh(if op == Binary::Distance { distances } else { Interval::BIT });
         }
         let same = terms.equal(a.object, b.object);
         match op {
             Binary::Distance => terms.sub(a.offset, b.offset),
             Binary::SameObject => same,
             _ => {
-                let (same_place, null) = (terms.equal(a.offset, b.offset), terms.is_zero(if b.object == Term::ZERO { b.object } else { a.object }));
-                let functions = [a, b].iter().any(|pointer| self.objects.find(pointer.object).is_some_and(|object| matches!(object.kind, Kind::Function(_))));
+                let (same_place, null) = (
+                    terms.equal(a.offset, b.offset),
+                    terms.is_zero(if b.object == Term::ZERO { b.object } else { a.object }),
+                );
+                let functions = [a, b].iter().any(|pointer| {
+                    self.objects.find(pointer.object).is_some_and(|object| matches!(object.kind, Kind::Function(_)))
+                });
                 let same_place = if functions { Term::TRUE } else { terms.or(null, same_place) };
                 terms.and(same, same_place)
             }

@@ -10,7 +10,13 @@ pub const ALL_FLOATS: Interval = Interval { low: -INFINITY, high: INFINITY + 1 }
 
 pub fn place_of(value: f64) -> i128 {
     let magnitude = i128::from(value.abs().to_bits());
-    if value.is_nan() { INFINITY + 1 } else if value < 0.0 { -magnitude } else { magnitude }
+    if value.is_nan() {
+        INFINITY + 1
+    } else if value < 0.0 {
+        -magnitude
+    } else {
+        magnitude
+    }
 }
 
 pub fn float_of(place: i128) -> f64 {
@@ -24,7 +30,10 @@ fn rounded(ty: FloatType, value: f64) -> f64 {
 /// The range that holds the results at the corners, for an operation that is monotone in each operand.
 fn hull(ty: FloatType, corners: impl IntoIterator<Item = f64>) -> Interval {
     let places = corners.into_iter().map(|corner| Interval::exactly(place_of(rounded(ty, corner))));
-    places.reduce(Interval::join).filter(|range| range.high <= INFINITY && ty != FloatType::Extended).unwrap_or(ALL_FLOATS)
+    places
+        .reduce(Interval::join)
+        .filter(|range| range.high <= INFINITY && ty != FloatType::Extended)
+        .unwrap_or(ALL_FLOATS)
 }
 
 impl Executor<'_> {
@@ -72,9 +81,9 @@ impl Executor<'_> {
         let ends = [range.low, range.high];
         let meaning = Meaning::Unary(op);
         match op {
-            Unary::FloatNegate(FloatType::Extended) | Unary::FloatConvert { from: FloatType::Extended, .. } | Unary::FloatConvert { to: FloatType::Extended, .. } => {
-                self.prover.terms.fresh(ALL_FLOATS)
-            }
+            Unary::FloatNegate(FloatType::Extended)
+            | Unary::FloatConvert { from: FloatType::Extended, .. }
+            | Unary::FloatConvert { to: FloatType::Extended, .. } => self.prover.terms.fresh(ALL_FLOATS),
             Unary::FloatNegate(_) => {
                 let terms = &mut self.prover.terms;
                 let (infinity, opposite) = (terms.int(INFINITY), terms.scale(operand, -1));
@@ -82,14 +91,20 @@ impl Executor<'_> {
                 terms.select(number, opposite, operand)
             }
             Unary::FloatConvert { to: FloatType::Double, .. } => operand,
-            Unary::FloatConvert { to, .. } => self.within_range(meaning, ALL_FLOATS, hull(to, ends.map(float_of)), &[operand]),
+            Unary::FloatConvert { to, .. } => {
+                self.within_range(meaning, ALL_FLOATS, hull(to, ends.map(float_of)), &[operand])
+            }
             Unary::FloatFromInt(ty) => {
                 let convert = |end: i128| if ty == FloatType::Single { f64::from(end as f32) } else { end as f64 };
                 let range = if range.is_finite() { hull(ty, ends.map(convert)) } else { ALL_FLOATS };
                 self.within_range(meaning, ALL_FLOATS, range, &[operand])
             }
             Unary::FloatFits(FloatType::Extended, _) | Unary::FloatToInt(FloatType::Extended, _) => {
-                let result = self.prover.terms.fresh(if let Unary::FloatToInt(_, ty) = op { Interval::of(ty) } else { Interval::BIT });
+                let result = self.prover.terms.fresh(if let Unary::FloatToInt(_, ty) = op {
+                    Interval::of(ty)
+                } else {
+                    Interval::BIT
+                });
                 if matches!(op, Unary::FloatFits(..)) { self.prover.terms.nonzero(result) } else { result }
             }
             Unary::FloatFits(_, ty) => {
@@ -100,7 +115,12 @@ impl Executor<'_> {
             Unary::FloatToInt(_, ty) => {
                 let fitting = fitting(ty);
                 let [low, high] = ends.map(|end| float_of(end.clamp(fitting.low, fitting.high)) as i128);
-                self.within_range(meaning, Interval::of(ty), if ty.bits > 64 { Interval::of(ty) } else { Interval::new(low, high) }, &[operand])
+                self.within_range(
+                    meaning,
+                    Interval::of(ty),
+                    if ty.bits > 64 { Interval::of(ty) } else { Interval::new(low, high) },
+                    &[operand],
+                )
             }
             _ => unreachable!("not an operation on floats"),
         }
@@ -129,7 +149,8 @@ impl Executor<'_> {
         if ty == FloatType::Extended || (op == FloatOp::Div && right.contains(0)) {
             return self.prover.terms.fresh(ALL_FLOATS);
         }
-        let corners = [left.low, left.high].into_iter().flat_map(|x| [right.low, right.high].map(|y| (float_of(x), float_of(y))));
+        let corners =
+            [left.low, left.high].into_iter().flat_map(|x| [right.low, right.high].map(|y| (float_of(x), float_of(y))));
         let results = corners.map(|(x, y)| match op {
             FloatOp::Add => x + y,
             FloatOp::Sub => x - y,

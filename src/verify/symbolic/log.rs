@@ -26,16 +26,39 @@ pub enum Definedness {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Event {
     Start,
-    Store { to: Pointer, shape: Shape, member: Option<Member>, value: Value, set: Term },
-    Fill { to: Pointer, size: Term, byte: Term },
-    Copy { to: Pointer, size: Term, from: Pointer, source: Memory },
+    Store {
+        to: Pointer,
+        shape: Shape,
+        member: Option<Member>,
+        value: Value,
+        set: Term,
+    },
+    Fill {
+        to: Pointer,
+        size: Term,
+        byte: Term,
+    },
+    Copy {
+        to: Pointer,
+        size: Term,
+        from: Pointer,
+        source: Memory,
+    },
     /// `indexed` says that the size only stands for what the function's accesses can reach.
-    Scramble { to: Pointer, size: Term, indexed: bool, how: Scrambling },
+    Scramble {
+        to: Pointer,
+        size: Term,
+        indexed: bool,
+        how: Scrambling,
+    },
     ScrambleZone(Scrambling),
     Free(Term),
     FreeSome,
     /// Its parent is where the two histories parted.
-    Join { selector: Term, arms: [Memory; 2] },
+    Join {
+        selector: Term,
+        arms: [Memory; 2],
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +81,8 @@ pub struct Log {
 
 impl Default for Log {
     fn default() -> Log {
-        let start = Entry { event: Event::Start, when: Term::TRUE, zone: Zone::ANYWHERE, parent: Memory::ENTRY, age: 1 };
+        let start =
+            Entry { event: Event::Start, when: Term::TRUE, zone: Zone::ANYWHERE, parent: Memory::ENTRY, age: 1 };
         Log { entries: vec![start], freed: Zone::default(), links: Vec::new() }
     }
 }
@@ -83,7 +107,13 @@ impl Log {
         if first == second {
             return first;
         }
-        self.push(Entry { event: Event::Join { selector, arms: [first, second] }, when: Term::TRUE, zone, parent: a, age: age.max(1) })
+        self.push(Entry {
+            event: Event::Join { selector, arms: [first, second] },
+            when: Term::TRUE,
+            zone,
+            parent: a,
+            age: age.max(1),
+        })
     }
 
     /// The last event by `memory` that can concern the zone.
@@ -163,7 +193,14 @@ impl Executor<'_> {
     }
 
     /// Writes `size` bytes through each object that `to` may point into.
-    pub(super) fn write(&mut self, state: &mut State, when: Term, to: Pointer, size: Term, event: impl Fn(Pointer) -> Event) {
+    pub(super) fn write(
+        &mut self,
+        state: &mut State,
+        when: Term,
+        to: Pointer,
+        size: Term,
+        event: impl Fn(Pointer) -> Event,
+    ) {
         for (guard, target) in self.targets(to) {
             let when = self.prover.terms.and(when, guard);
             let object = self.objects.get(target.object);
@@ -188,7 +225,15 @@ impl Executor<'_> {
         }
     }
 
-    pub(super) fn copy(&mut self, state: &mut State, when: Term, to: Pointer, from: Pointer, size: Term, source: Memory) {
+    pub(super) fn copy(
+        &mut self,
+        state: &mut State,
+        when: Term,
+        to: Pointer,
+        from: Pointer,
+        size: Term,
+        source: Memory,
+    ) {
         for (guard, from) in self.targets(from) {
             self.touch(from, size, false);
             let when = self.prover.terms.and(when, guard);
@@ -231,15 +276,24 @@ impl Executor<'_> {
     pub fn scalars_within(&mut self, at: Pointer, size: Term, limit: usize) -> Vec<(Pointer, Shape, Option<Member>)> {
         let (object, program) = (self.objects.get(at.object), self.program);
         let terms = &mut self.prover.terms;
-        let (Some(ty), Some(start), Some(size)) = (object.element, terms.gap(at.offset, object.pointer.offset), terms.value(size)) else { return Vec::new() };
+        let (Some(ty), Some(start), Some(size)) =
+            (object.element, terms.gap(at.offset, object.pointer.offset), terms.value(size))
+        else {
+            return Vec::new();
+        };
         let (mut found, mut pending) = (Vec::new(), vec![(ty, 0, None)]);
         while let Some((ty, offset, bits)) = pending.pop().filter(|_| found.len() <= limit) {
             let length = i128::from(program.ty(ty).size);
             match &program.ty(ty).kind {
                 _ if offset >= start + size || offset + length <= start => {}
-                TypeKind::Record { union: false, fields } => pending.extend(fields.iter().rev().map(|field| (field.ty, offset + i128::from(field.offset), field.bits))),
-                &TypeKind::Array { element, length: Some(count @ ..=4) } => pending.extend((0..i128::from(count)).map(|index| (element, offset + index * length / i128::from(count), None))),
-                TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Pointer(_) if offset >= start => found.push((at.plus(terms, offset - start), Shape::of(program, ty, bits), None)),
+                TypeKind::Record { union: false, fields } => pending
+                    .extend(fields.iter().rev().map(|field| (field.ty, offset + i128::from(field.offset), field.bits))),
+                &TypeKind::Array { element, length: Some(count @ ..=4) } => pending.extend(
+                    (0..i128::from(count)).map(|index| (element, offset + index * length / i128::from(count), None)),
+                ),
+                TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Pointer(_) if offset >= start => {
+                    found.push((at.plus(terms, offset - start), Shape::of(program, ty, bits), None))
+                }
                 _ => {}
             }
         }
@@ -261,7 +315,11 @@ impl Executor<'_> {
                 let mut ways = vec![own, terms.at_most(first_new, to.object), terms.at_most_zero(size)];
                 for &(start, length) in &frame.spans {
                     let limit = terms.add(start.offset, length);
-                    let inside = [terms.equal(start.object, to.object), terms.at_most(start.offset, to.offset), terms.at_most(end, limit)];
+                    let inside = [
+                        terms.equal(start.object, to.object),
+                        terms.at_most(start.offset, to.offset),
+                        terms.at_most(end, limit),
+                    ];
                     ways.push(terms.all(inside));
                 }
                 each.push(terms.any(ways));

@@ -16,7 +16,13 @@ struct Placed<'a> {
 }
 
 impl Executor<'_> {
-    pub(super) fn meet_requirements(&mut self, entry: &mut State, site: SiteId, callee: FunctionId, summary: &Summary) -> Flow {
+    pub(super) fn meet_requirements(
+        &mut self,
+        entry: &mut State,
+        site: SiteId,
+        callee: FunctionId,
+        summary: &Summary,
+    ) -> Flow {
         for requirement in &summary.pre {
             let formula = self.within(callee, Owner::Nobody, entry, |this| this.truth(entry, &requirement.condition));
             self.require(entry, site, formula, Some(requirement.origin), None)?;
@@ -26,7 +32,10 @@ impl Executor<'_> {
             let placed: Vec<Placed> = summary.needs.iter().map(|need| this.place(entry, need, &mut goals)).collect();
             for (index, a) in placed.iter().enumerate() {
                 for b in placed[..index].iter().filter(|b| must_be_apart(a, b)) {
-                    goals.push((this.separate(entry, a, b), "the callee needs the memory that it writes to be apart from the rest that it uses"));
+                    goals.push((
+                        this.separate(entry, a, b),
+                        "the callee needs the memory that it writes to be apart from the rest that it uses",
+                    ));
                 }
             }
             goals
@@ -67,7 +76,8 @@ impl Executor<'_> {
         if need.room > 0 {
             let room = self.prover.terms.int(need.room);
             let enough = self.of_targets(entry.path, pointer, |this, target| {
-                let (null, inside) = (target.is_null(&mut this.prover.terms), this.in_bounds(entry.path, target, room, true));
+                let (null, inside) =
+                    (target.is_null(&mut this.prover.terms), this.in_bounds(entry.path, target, room, true));
                 this.prover.terms.or(null, inside)
             });
             goals.push((enough, "a pointer may not have room for one element"));
@@ -75,7 +85,10 @@ impl Executor<'_> {
         for elements in need.initialised.iter().filter(|_| null != Term::TRUE) {
             let (start, end) = (self.number(entry, &elements.start), self.number(entry, &elements.end));
             let (first, size) = (pointer.moved(&mut self.prover.terms, start), self.prover.terms.sub(end, start));
-            goals.push((self.all_initialised(entry, first, size, elements.stride, elements.shape), "the callee reads memory that may not be initialised"));
+            goals.push((
+                self.all_initialised(entry, first, size, elements.stride, elements.shape),
+                "the callee reads memory that may not be initialised",
+            ));
         }
         let mut stretches = Vec::new();
         let targets = self.targets_at(entry.path, pointer);
@@ -88,7 +101,11 @@ impl Executor<'_> {
             }
             stretches.push((start, size, stretch.written));
         }
-        let zone = targets.iter().map(|target| self.objects.get(target.1.object).zone).filter(|&zone| zone != Zone::CONSTANTS).fold(Zone::default(), Zone::union);
+        let zone = targets
+            .iter()
+            .map(|target| self.objects.get(target.1.object).zone)
+            .filter(|&zone| zone != Zone::CONSTANTS)
+            .fold(Zone::default(), Zone::union);
         Placed { need, zone, pointer: Some(pointer), stretches }
     }
 
@@ -98,7 +115,11 @@ impl Executor<'_> {
             return a.pointer.or(b.pointer).map_or(Term::FALSE, |pointer| {
                 let area = if a.pointer.is_some() { b.zone } else { a.zone };
                 self.of_targets(entry.path, pointer, |this, target| {
-                    if this.objects.get(target.object).zone.meets(area) { target.is_null(&mut this.prover.terms) } else { Term::TRUE }
+                    if this.objects.get(target.object).zone.meets(area) {
+                        target.is_null(&mut this.prover.terms)
+                    } else {
+                        Term::TRUE
+                    }
                 })
             });
         };

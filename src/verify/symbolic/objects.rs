@@ -27,9 +27,15 @@ pub enum Kind {
     Entry,
     /// Reached on entry through the given object, at a place that only the run knows.
     Reached(Term),
-    Made { heap: bool, read_only: bool, age: u32 },
+    Made {
+        heap: bool,
+        read_only: bool,
+        age: u32,
+    },
     /// Anything in its zone. A contract vouches for a `valid` one.
-    Unknown { valid: bool },
+    Unknown {
+        valid: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -57,7 +63,18 @@ impl Object {
     }
 
     pub fn new(kind: Kind, pointer: Pointer, zone: Zone, element: Option<TypeId>) -> Object {
-        Object { kind, pointer, zone, element, array: false, declared: None, private: false, starts_unset: false, depth: 0, usage: Usage::default() }
+        Object {
+            kind,
+            pointer,
+            zone,
+            element,
+            array: false,
+            declared: None,
+            private: false,
+            starts_unset: false,
+            depth: 0,
+            usage: Usage::default(),
+        }
     }
 }
 
@@ -93,7 +110,6 @@ pub struct Usage {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
-    Object,
     Offset,
     Before,
     After,
@@ -252,7 +268,8 @@ impl Executor<'_> {
 
     /// Whether the state on entry fixes the term.
     pub fn on_entry(&self, term: Term) -> bool {
-        self.prover.terms.age(term) == 0 && !self.binders.iter().any(|&variable| self.prover.terms.mentions(term, variable))
+        self.prover.terms.age(term) == 0
+            && !self.binders.iter().any(|&variable| self.prover.terms.mentions(term, variable))
     }
 
     pub fn max_size(&self) -> i128 {
@@ -260,7 +277,12 @@ impl Executor<'_> {
     }
 
     /// The pointer into `object`, whose other parts are unknown. They are functions of `arguments`.
-    fn complete(&mut self, object: Term, arguments: &[Term], symbol: &mut dyn FnMut(&mut Self, Part, Interval) -> Symbol) -> Pointer {
+    fn complete(
+        &mut self,
+        object: Term,
+        arguments: &[Term],
+        symbol: &mut dyn FnMut(&mut Self, Part, Interval) -> Symbol,
+    ) -> Pointer {
         let most = self.max_size();
         let ranges = [(Part::Offset, 0, most), (Part::Before, -most, 0), (Part::After, 0, most)];
         let [offset, before, after] = ranges.map(|(part, low, high)| {
@@ -287,21 +309,32 @@ impl Executor<'_> {
         }
         let parent = holder.map(|holder| self.objects.get(holder).clone());
         let depth = parent.as_ref().map_or(0, |parent| parent.depth + 1);
-        let followed = self.on_entry(object) && depth <= MAX_DEPTH && parent.as_ref().is_none_or(|parent| matches!(parent.kind, Kind::Entry | Kind::Global(_)));
+        let followed = self.on_entry(object)
+            && depth <= MAX_DEPTH
+            && parent.as_ref().is_none_or(|parent| matches!(parent.kind, Kind::Entry | Kind::Global(_)));
         let (age, arguments) = (self.prover.terms.age(object), self.prover.terms.children(object));
         let pointer = if followed {
             self.complete(object, &[], &mut |this, part, range| this.symbol(Meaning::PartOf(object, part), range, age))
         } else {
             let shape = Shape { scalar: Scalar::Pointer, start: 0, width: 0 };
-            self.complete(object, &arguments, &mut |this, part, range| this.symbol(Meaning::Later(Memory::ENTRY, shape, Some(part)), range, 1))
+            self.complete(object, &arguments, &mut |this, part, range| {
+                this.symbol(Meaning::Later(Memory::ENTRY, shape, Some(part)), range, 1)
+            })
         };
         let element = ty.map(|ty| ty.target);
         let zone = match (&parent, followed) {
-            (Some(parent), false) if !element.is_some_and(|element| self.shares_region(element)) => parent.zone.further(),
+            (Some(parent), false) if !element.is_some_and(|element| self.shares_region(element)) => {
+                parent.zone.further()
+            }
             _ => self.region_for(element).found_through(parent.map_or(Zone::default(), |parent| parent.zone)),
         };
         let kind = holder.filter(|_| !followed).map_or(Kind::Entry, Kind::Reached);
-        let mut found = Object { array: ty.is_some_and(|ty| ty.array), declared: ty, depth, ..Object::new(kind, pointer, zone, element) };
+        let mut found = Object {
+            array: ty.is_some_and(|ty| ty.array),
+            declared: ty,
+            depth,
+            ..Object::new(kind, pointer, zone, element)
+        };
         if followed && holder.is_some() && ty.is_some_and(|ty| ty.non_null) {
             found.usage.non_null = true;
             let non_null = self.prover.terms.nonzero(object);
@@ -330,7 +363,13 @@ impl Executor<'_> {
     }
 
     /// What memory holds at `at` after the event, of which nothing is known.
-    pub(super) fn unknown_content(&mut self, memory: Memory, at: Pointer, shape: Shape, element: Option<TypeId>) -> Value {
+    pub(super) fn unknown_content(
+        &mut self,
+        memory: Memory,
+        at: Pointer,
+        shape: Shape,
+        element: Option<TypeId>,
+    ) -> Value {
         let (entry, arguments) = (*self.log.entry(memory), [at.object, at.offset]);
         let range = if shape.scalar == Scalar::Pointer { Interval::new(0, 2 * FIRST_MADE) } else { shape.range() };
         let symbol = self.symbol(Meaning::Later(memory, shape, None), range, entry.age);
@@ -341,7 +380,9 @@ impl Executor<'_> {
         if shape.scalar != Scalar::Pointer {
             return Value::Number(content);
         }
-        let pointer = self.complete(content, &arguments, &mut |this, part, range| this.symbol(Meaning::Later(memory, shape, Some(part)), range, entry.age));
+        let pointer = self.complete(content, &arguments, &mut |this, part, range| {
+            this.symbol(Meaning::Later(memory, shape, Some(part)), range, entry.age)
+        });
         let zone = self.log.reach(self.objects.get(at.object).zone);
         self.objects.add(Object::new(Kind::Unknown { valid: false }, pointer, zone, element));
         // A read in a later iteration may find more stored there.
@@ -379,9 +420,15 @@ impl Executor<'_> {
         } else {
             self.region_for(Some(element)).found_through(Zone::EXTERNALS)
         };
-        let pointer = self.objects.add(Object::new(Kind::Global(id), Pointer { object, high, ..Pointer::NULL }, zone, Some(element)));
+        let pointer = self.objects.add(Object::new(
+            Kind::Global(id),
+            Pointer { object, high, ..Pointer::NULL },
+            zone,
+            Some(element),
+        ));
         if self.starts_as_initialised(id) {
-            for initial in global.initialiser.iter().flatten().filter(|initial| !matches!(initial.value, Expr::Int(_))) {
+            for initial in global.initialiser.iter().flatten().filter(|initial| !matches!(initial.value, Expr::Int(_)))
+            {
                 initial.value.walk(&mut |part| {
                     if let Expr::Global(target) = *part {
                         let target = self.global(target);
@@ -400,7 +447,8 @@ impl Executor<'_> {
 
     pub(super) fn hardware(&mut self, address: Term) -> Pointer {
         let (terms, most) = (&mut self.prover.terms, 1 << 65);
-        let whole = Pointer { object: terms.int(HARDWARE), offset: Term::ZERO, low: terms.int(-most), high: terms.int(most) };
+        let whole =
+            Pointer { object: terms.int(HARDWARE), offset: Term::ZERO, low: terms.int(-most), high: terms.int(most) };
         Pointer { offset: address, ..self.objects.add(Object::new(Kind::Hardware, whole, Zone::default(), None)) }
     }
 
@@ -425,7 +473,11 @@ impl Executor<'_> {
         self.split(pointer, &mut memo)
     }
 
-    fn split(&mut self, pointer: Pointer, memo: &mut FxHashMap<Pointer, SmallVec<[(Term, Pointer); 2]>>) -> SmallVec<[(Term, Pointer); 2]> {
+    fn split(
+        &mut self,
+        pointer: Pointer,
+        memo: &mut FxHashMap<Pointer, SmallVec<[(Term, Pointer); 2]>>,
+    ) -> SmallVec<[(Term, Pointer); 2]> {
         let condition = match *self.prover.terms.node(pointer.object) {
             Node::Select(condition, ..) if self.objects.find(pointer.object).is_none() => condition,
             _ => return smallvec![(Term::TRUE, pointer)],
@@ -440,11 +492,16 @@ impl Executor<'_> {
         let terms = &mut self.prover.terms;
         let mut all: SmallVec<[(Term, Pointer); 2]> = SmallVec::new();
         for &(guard, target) in &first {
-            let other = second.iter().find(|other| other.1.object == target.object).map_or((Term::FALSE, target), |&other| other);
+            let other = second
+                .iter()
+                .find(|other| other.1.object == target.object)
+                .map_or((Term::FALSE, target), |&other| other);
             let either = Value::select(terms, condition, Value::Pointer(target), Value::Pointer(other.1));
             all.push((terms.choose(condition, guard, other.0), either.pointer()));
         }
-        for &(guard, target) in second.iter().filter(|target| first.iter().all(|other| other.1.object != target.1.object)) {
+        for &(guard, target) in
+            second.iter().filter(|target| first.iter().all(|other| other.1.object != target.1.object))
+        {
             all.push((terms.choose(condition, Term::FALSE, guard), target));
         }
         memo.insert(pointer, all.clone());
@@ -468,14 +525,17 @@ impl Executor<'_> {
     }
 
     pub fn zone_of(&mut self, pointer: Pointer) -> Zone {
-        self.targets(pointer).iter().fold(Zone::default(), |zone, target| zone.union(self.objects.get(target.1.object).zone))
+        self.targets(pointer)
+            .iter()
+            .fold(Zone::default(), |zone, target| zone.union(self.objects.get(target.1.object).zone))
     }
 
     /// Where `size` bytes at `at` lie, in terms that a caller can work out.
     pub fn reach_of(&mut self, at: Pointer, size: Term) -> Reach {
         let root = self.objects.get(at.object).pointer;
         let terms = &mut self.prover.terms;
-        let (start, low, high) = (terms.sub(at.offset, root.offset), terms.sub(at.low, root.offset), terms.sub(at.high, root.offset));
+        let (start, low, high) =
+            (terms.sub(at.offset, root.offset), terms.sub(at.low, root.offset), terms.sub(at.high, root.offset));
         let end = terms.add(start, size);
         // In a recursion, exact places would pile up without end.
         let element = self.objects.get(at.object).element.map_or(0, |ty| i128::from(self.program.ty(ty).size));

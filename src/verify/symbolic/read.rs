@@ -77,7 +77,8 @@ impl Executor<'_> {
         let object = self.objects.get(probe.at.object);
         let memory = if object.zone == Zone::CONSTANTS || !object.holds_data() { Memory::ENTRY } else { memory };
         let patience = if self.mode.depth.is_some() { 1000 } else { 100 };
-        let mut reading = Reading { probe, zone: object.zone, path, joins: FxHashMap::default(), patience, rests_on_path: false };
+        let mut reading =
+            Reading { probe, zone: object.zone, path, joins: FxHashMap::default(), patience, rests_on_path: false };
         self.go_back(&mut reading, memory)
     }
 
@@ -128,7 +129,11 @@ impl Executor<'_> {
         let rested = std::mem::take(&mut reading.rests_on_path);
         let [first, second] = arms.map(|arm| self.go_back(reading, arm));
         let value = Value::select(&mut self.prover.terms, selector, first, second);
-        if reading.rests_on_path { reading.joins.insert(memory, value) } else { self.objects.reads.insert(key, value) };
+        if reading.rests_on_path {
+            reading.joins.insert(memory, value)
+        } else {
+            self.objects.reads.insert(key, value)
+        };
         reading.rests_on_path |= rested;
         value
     }
@@ -143,26 +148,39 @@ impl Executor<'_> {
     fn impact(&mut self, reading: &mut Reading, memory: Memory, entry: &Entry) -> Impact {
         let probe = reading.probe;
         let apart = |member: Option<Member>| {
-            member.zip(probe.member).is_some_and(|(a, b)| a.record == b.record && (a.end <= b.start || b.end <= a.start))
+            member
+                .zip(probe.member)
+                .is_some_and(|(a, b)| a.record == b.record && (a.end <= b.start || b.end <= a.start))
         };
         let (to, size) = match entry.event {
             Event::Store { to, shape, .. } => (to, self.prover.terms.int(shape.size())),
             Event::Scramble { how, .. } | Event::ScrambleZone(how) if apart(how.member) => return Impact::None,
-            Event::Fill { to, size, .. } | Event::Copy { to, size, .. } | Event::Scramble { to, size, .. } => (to, size),
+            Event::Fill { to, size, .. } | Event::Copy { to, size, .. } | Event::Scramble { to, size, .. } => {
+                (to, size)
+            }
             Event::ScrambleZone(how) => return self.scrambled(memory, probe, entry.when, how.definedness),
             Event::Start | Event::Join { .. } | Event::Free(_) | Event::FreeSome => return Impact::None,
         };
         let terms = &mut self.prover.terms;
-        if let (true, Some(gap), Some(size)) = (to.object == probe.at.object, terms.gap(probe.at.offset, to.offset), terms.value(size))
+        if let (true, Some(gap), Some(size)) =
+            (to.object == probe.at.object, terms.gap(probe.at.offset, to.offset), terms.value(size))
             && (gap >= size || gap + probe.shape.size() <= 0)
         {
             return Impact::None;
         }
         let same_object = terms.equal(to.object, probe.at.object);
-        let before = |terms: &crate::logic::Terms, a: Pointer, b: Pointer| terms.gap(a.high, b.low).or(terms.gap(a.high, b.offset)).is_some_and(|gap| gap <= 0);
+        let before = |terms: &crate::logic::Terms, a: Pointer, b: Pointer| {
+            terms.gap(a.high, b.low).or(terms.gap(a.high, b.offset)).is_some_and(|gap| gap <= 0)
+        };
         let ends_before = terms.gap(to.low, probe.at.offset).is_some_and(|gap| gap >= probe.shape.size());
-        let starts_after = terms.gap(probe.at.low, to.offset).zip(terms.value(size)).is_some_and(|(gap, size)| gap >= size);
-        if same_object == Term::FALSE || before(terms, to, probe.at) || before(terms, probe.at, to) || ends_before || starts_after {
+        let starts_after =
+            terms.gap(probe.at.low, to.offset).zip(terms.value(size)).is_some_and(|(gap, size)| gap >= size);
+        if same_object == Term::FALSE
+            || before(terms, to, probe.at)
+            || before(terms, probe.at, to)
+            || ends_before
+            || starts_after
+        {
             return Impact::None;
         }
         let there = terms.and(entry.when, same_object);
@@ -180,11 +198,20 @@ impl Executor<'_> {
 
     /// Objects of one type coincide or are apart, unless they are laid over bytes.
     fn never_partly_overlap(&self, to: Pointer, member: Option<Member>, probe: Probe) -> bool {
-        let element_size = |pointer: Pointer| self.objects.get(pointer.object).element.map(|ty| i128::from(self.program.ty(ty).size));
-        (member.is_some() && member == probe.member) || [to, probe.at].iter().all(|&pointer| element_size(pointer) == Some(probe.shape.size()))
+        let element_size =
+            |pointer: Pointer| self.objects.get(pointer.object).element.map(|ty| i128::from(self.program.ty(ty).size));
+        (member.is_some() && member == probe.member)
+            || [to, probe.at].iter().all(|&pointer| element_size(pointer) == Some(probe.shape.size()))
     }
 
-    fn store_impact(&mut self, reading: &mut Reading, memory: Memory, (there, distance, whole): (Term, Term, bool), shape: Shape, stored: Value) -> Impact {
+    fn store_impact(
+        &mut self,
+        reading: &mut Reading,
+        memory: Memory,
+        (there, distance, whole): (Term, Term, bool),
+        shape: Shape,
+        stored: Value,
+    ) -> Impact {
         let probe = reading.probe;
         let terms = &mut self.prover.terms;
         let linear = terms.linear(distance);
@@ -194,10 +221,16 @@ impl Executor<'_> {
             let start = gap * 8 + i128::from(probe.shape.start) - i128::from(shape.start);
             start < i128::from(shape.width) && start + i128::from(probe.shape.width) > 0
         };
-        let possible = |gap: &i128| if stride == 0 { *gap == linear.constant } else { (gap - linear.constant) % stride == 0 };
+        let possible =
+            |gap: &i128| if stride == 0 { *gap == linear.constant } else { (gap - linear.constant) % stride == 0 };
         let aligned = |gap: &i128| !(whole && shape.size() == probe.shape.size()) || *gap == 0;
         let range = terms.range(distance);
-        let gaps: Vec<i128> = (1 - probe.shape.size()..shape.size()).filter(|&gap| range.contains(gap)).filter(possible).filter(aligned).filter(meeting).collect();
+        let gaps: Vec<i128> = (1 - probe.shape.size()..shape.size())
+            .filter(|&gap| range.contains(gap))
+            .filter(possible)
+            .filter(aligned)
+            .filter(meeting)
+            .collect();
         let (mut hit, mut value) = (Term::FALSE, None);
         for gap in gaps {
             let start = gap * 8 + i128::from(probe.shape.start) - i128::from(shape.start);
@@ -232,12 +265,22 @@ impl Executor<'_> {
                 let shifted = self.prover.terms.quotient(value.number(), 1 << below);
                 Some(Value::Number(self.prover.terms.wrap(ty, shifted)))
             }
-            (Scalar::Int(_), _) | (Scalar::Pointer, _) if value == Value::Number(Term::ZERO) || value == Value::Pointer(Pointer::NULL) => Some(zero(wanted)),
+            (Scalar::Int(_), _) | (Scalar::Pointer, _)
+                if value == Value::Number(Term::ZERO) || value == Value::Pointer(Pointer::NULL) =>
+            {
+                Some(zero(wanted))
+            }
             _ => None,
         }
     }
 
-    fn span_impact(&mut self, reading: &mut Reading, memory: Memory, event: Event, (there, distance, size): (Term, Term, Term)) -> Impact {
+    fn span_impact(
+        &mut self,
+        reading: &mut Reading,
+        memory: Memory,
+        event: Event,
+        (there, distance, size): (Term, Term, Term),
+    ) -> Impact {
         let probe = reading.probe;
         let terms = &mut self.prover.terms;
         let end = terms.plus(distance, probe.shape.size());
@@ -249,12 +292,23 @@ impl Executor<'_> {
             return Impact::None;
         }
         let inside = self.decide(reading, &inside);
-        if let (Term::FALSE, Some((distance, size)), true) = (inside, exact, probe.definedness || matches!(probe.shape.scalar, Scalar::Int(_))) {
-            return Impact::Straddles(if distance < 0 { -distance } else { size - distance } * 8 - i128::from(probe.shape.start));
+        if let (Term::FALSE, Some((distance, size)), true) =
+            (inside, exact, probe.definedness || matches!(probe.shape.scalar, Scalar::Int(_)))
+        {
+            return Impact::Straddles(
+                if distance < 0 { -distance } else { size - distance } * 8 - i128::from(probe.shape.start),
+            );
         }
         let given = match event {
-            Event::Fill { .. } | Event::Scramble { how: crate::verify::summary::Scrambling { definedness: Definedness::Set, .. }, .. } if probe.definedness => {
-                return if inside == Term::TRUE { Impact::Gives(inside, Value::Number(inside)) } else { Impact::Adds(inside) };
+            Event::Fill { .. }
+            | Event::Scramble {
+                how: crate::verify::summary::Scrambling { definedness: Definedness::Set, .. }, ..
+            } if probe.definedness => {
+                return if inside == Term::TRUE {
+                    Impact::Gives(inside, Value::Number(inside))
+                } else {
+                    Impact::Adds(inside)
+                };
             }
             Event::Scramble { how, .. } => return self.scrambled(memory, probe, overlap, how.definedness),
             Event::Fill { byte, .. } => self.filled(byte, probe.shape),
@@ -302,13 +356,21 @@ impl Executor<'_> {
         }
         let split = i128::from(probe.shape.start) + first_width;
         let second_at = probe.at.plus(&mut self.prover.terms, split / 8);
-        let parts = [(probe.at, Shape::unsigned(probe.shape.start, first_width as u16)), (second_at, Shape::unsigned((split % 8) as u8, second_width as u16))];
+        let parts = [
+            (probe.at, Shape::unsigned(probe.shape.start, first_width as u16)),
+            (second_at, Shape::unsigned((split % 8) as u8, second_width as u16)),
+        ];
         reading.rests_on_path = true;
-        let [first, second] = parts.map(|(at, shape)| self.read_object(reading.path, memory, Probe { at, shape, ..probe }).number());
+        let [first, second] =
+            parts.map(|(at, shape)| self.read_object(reading.path, memory, Probe { at, shape, ..probe }).number());
         let terms = &mut self.prover.terms;
         Value::Number(match probe.shape.scalar {
             Scalar::Int(ty) if !probe.definedness => {
-                let whole = if self.program.target.big_endian { terms.add_scaled(second, first, 1 << second_width) } else { terms.add_scaled(first, second, 1 << first_width) };
+                let whole = if self.program.target.big_endian {
+                    terms.add_scaled(second, first, 1 << second_width)
+                } else {
+                    terms.add_scaled(first, second, 1 << first_width)
+                };
                 terms.wrap(ty, whole)
             }
             _ => terms.and(first, second),
@@ -320,14 +382,23 @@ impl Executor<'_> {
             let element = probe.pointer_type.map(|ty| ty.target);
             return self.as_bytes_of(probe, &mut |this, shape| this.unknown_content(memory, probe.at, shape, element));
         }
-        let bit = Shape { scalar: Scalar::Int(crate::ir::IntType { bits: 1, signed: false }), start: probe.shape.start | 0x80, ..probe.shape };
+        let bit = Shape {
+            scalar: Scalar::Int(crate::ir::IntType { bits: 1, signed: false }),
+            start: probe.shape.start | 0x80,
+            ..probe.shape
+        };
         let flag = self.unknown_content(memory, probe.at, bit, None).number();
         Value::Number(self.prover.terms.nonzero(flag))
     }
 
     /// Reads a byte with the sign of its object's elements, so that both views of it agree.
     fn as_bytes_of(&mut self, probe: Probe, read: &mut dyn FnMut(&mut Self, Shape) -> Value) -> Value {
-        let own = self.objects.get(probe.at.object).element.filter(|&ty| self.is_byte(ty)).map(|ty| Shape::of(self.program, ty, None));
+        let own = self
+            .objects
+            .get(probe.at.object)
+            .element
+            .filter(|&ty| self.is_byte(ty))
+            .map(|ty| Shape::of(self.program, ty, None));
         match (own, probe.shape.scalar) {
             (Some(own), Scalar::Int(wanted)) if own.same_place(probe.shape) => {
                 let byte = read(self, own).number();
@@ -350,12 +421,15 @@ impl Executor<'_> {
         let (kind, regions) = (object.kind, object.zone.own);
         match kind {
             Kind::Null | Kind::Function(_) => self.nothing(probe),
-            Kind::Hardware | Kind::Global(_) | Kind::Unknown { valid: true } if probe.definedness => Value::Number(Term::TRUE),
+            Kind::Hardware | Kind::Global(_) | Kind::Unknown { valid: true } if probe.definedness => {
+                Value::Number(Term::TRUE)
+            }
             Kind::Hardware => self.choose(self.entry.path, probe.shape, true),
             Kind::Made { .. } if probe.definedness => Value::Number(Term::FALSE),
             Kind::Entry if probe.definedness && object.starts_unset => Value::Number(Term::FALSE),
             Kind::Entry if probe.definedness => {
-                let flag = self.apply(Meaning::Initialised(regions, probe.shape), Interval::BIT, 0, &[at.object, at.offset]);
+                let flag =
+                    self.apply(Meaning::Initialised(regions, probe.shape), Interval::BIT, 0, &[at.object, at.offset]);
                 self.objects.places.insert(flag, (at, probe.shape));
                 Value::Number(self.prover.terms.nonzero(flag))
             }
@@ -363,7 +437,8 @@ impl Executor<'_> {
             Kind::Reached(_) if probe.definedness => self.unknown(Memory::ENTRY, probe),
             Kind::Global(id) if self.starts_as_initialised(id) => self.initial_value(id, probe),
             Kind::Entry | Kind::Reached(_) | Kind::Global(_) => self.as_bytes_of(probe, &mut |this, shape| {
-                let range = if shape.scalar == Scalar::Pointer { Interval::new(0, FIRST_MADE - 1) } else { shape.range() };
+                let range =
+                    if shape.scalar == Scalar::Pointer { Interval::new(0, FIRST_MADE - 1) } else { shape.range() };
                 let content = this.apply(Meaning::Content(regions, shape), range, 0, &[at.object, at.offset]);
                 this.objects.members.extend(probe.member.map(|member| (content, member)));
                 match shape.scalar {

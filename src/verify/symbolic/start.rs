@@ -24,9 +24,9 @@ impl<'a> Executor<'a> {
             entry: nothing.clone(),
             exit: None,
             declared: Vec::new(),
- precondition: Vec::new(),
- called: Default::default(),
- rests_on_precondition: Default::default(),
+            precondition: Vec::new(),
+            called: Default::default(),
+            rests_on_precondition: Default::default(),
             conclusions: Vec::new(),
             abandoned: false,
             statements: 0,
@@ -38,6 +38,7 @@ impl<'a> Executor<'a> {
             point: Point { function, block: BlockId(0), statement: 0 },
             frame_check: None,
         };
+        this.objects.add(super::Object::new(super::Kind::Null, Pointer::NULL, super::Zone::default(), None));
         // This activation stays, so that expressions can be read after the run.
         this.open(function, Owner::Nobody, &nothing);
         this.entry = this.general_state();
@@ -48,7 +49,11 @@ impl<'a> Executor<'a> {
 
     fn general_state(&mut self) -> State {
         let function = self.current();
-        let arguments: Vec<Value> = (0..).map(RegId).zip(&function.parameters).map(|(register, &kind)| self.parameter(register, kind)).collect();
+        let arguments: Vec<Value> = (0..)
+            .map(RegId)
+            .zip(&function.parameters)
+            .map(|(register, &kind)| self.parameter(register, kind))
+            .collect();
         let mut state = State::entering(Path::ROOT, Memory::ENTRY, &arguments);
         if self.context.starts_program(self.function) {
             self.start_program(&mut state, &arguments);
@@ -67,7 +72,12 @@ impl<'a> Executor<'a> {
     fn parameter(&mut self, register: RegId, kind: Parameter) -> Value {
         let declared = self.current().register(register);
         let TypeKind::Pointer(ty) = self.program.ty(declared.ty).kind else {
-            return Value::Number(self.apply(Meaning::Parameter(register), Shape::of(self.program, declared.ty, None).range(), 0, &[]));
+            return Value::Number(self.apply(
+                Meaning::Parameter(register),
+                Shape::of(self.program, declared.ty, None).range(),
+                0,
+                &[],
+            ));
         };
         let private = matches!(kind, Parameter::StructCopy | Parameter::StructResult);
         let range = Interval::new(i128::from(ty.non_null || private), FIRST_MADE - 1);
@@ -82,7 +92,12 @@ impl<'a> Executor<'a> {
     /// The pointers in initialisers are known from the start, and `argv` is as the C standard has it.
     fn start_program(&mut self, state: &mut State, arguments: &[Value]) {
         for (id, global) in (0..).map(GlobalId).zip(&self.program.globals) {
-            if global.initialiser.iter().flatten().any(|initial| !matches!(initial.value, Expr::Int(_) | Expr::Float(..))) {
+            if global
+                .initialiser
+                .iter()
+                .flatten()
+                .any(|initial| !matches!(initial.value, Expr::Int(_) | Expr::Float(..)))
+            {
                 self.global(id);
             }
         }
@@ -104,7 +119,9 @@ impl<'a> Executor<'a> {
 
     /// What the C standard says of a pointer read from `argv`.
     pub(super) fn describe_argument(&mut self, probe: Probe, argument: Pointer) {
-        let Some((list, count)) = self.objects.argument_list.filter(|entry| entry.0.object == probe.at.object) else { return };
+        let Some((list, count)) = self.objects.argument_list.filter(|entry| entry.0.object == probe.at.object) else {
+            return;
+        };
         if self.prover.terms.definition(argument.object).is_some() {
             return;
         }
@@ -114,7 +131,8 @@ impl<'a> Executor<'a> {
         let terms = &mut self.prover.terms;
         let (bytes, room) = (terms.scale(count, probe.shape.size()), argument.bytes_after(terms));
         let end = terms.add(list.offset, bytes);
-        let (given, ended, null) = (terms.less(probe.at.offset, end), terms.less(length, room), argument.is_null(terms));
+        let (given, ended, null) =
+            (terms.less(probe.at.offset, end), terms.less(length, room), argument.is_null(terms));
         let definition = terms.choose(given, ended, null);
         terms.define(argument.object, definition);
         terms.define(room, definition);

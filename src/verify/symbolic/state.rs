@@ -33,7 +33,10 @@ impl Slots {
     fn differences(&self, other: &Slots) -> Vec<usize> {
         let shared = |chunk| self.0.get(chunk).zip(other.0.get(chunk)).is_some_and(|(a, b)| Rc::ptr_eq(a, b));
         let chunks = (0..self.0.len().max(other.0.len())).filter(|&chunk| !shared(chunk));
-        chunks.flat_map(|chunk| chunk * CHUNK..(chunk + 1) * CHUNK).filter(|&at| self.get(at) != other.get(at)).collect()
+        chunks
+            .flat_map(|chunk| chunk * CHUNK..(chunk + 1) * CHUNK)
+            .filter(|&at| self.get(at) != other.get(at))
+            .collect()
     }
 }
 
@@ -90,7 +93,8 @@ impl Executor<'_> {
         let mut current = states.next()?;
         loop {
             let next = states.next();
-            let shared = |facts: &crate::logic::Facts, next: &State| facts.depth(facts.common_ancestor(current.path, next.path));
+            let shared =
+                |facts: &crate::logic::Facts, next: &State| facts.depth(facts.common_ancestor(current.path, next.path));
             let closeness = next.as_ref().map_or(0, |next| shared(&self.prover.facts, next));
             while let Some((earlier, _)) = waiting.pop_if(|entry| entry.1 >= closeness) {
                 current = self.join(earlier, current);

@@ -54,7 +54,12 @@ impl<'a> Executor<'a> {
         let (block, function) = (&self.body().blocks[id.index()], self.activation().function);
         let fails = |statement: &Statement| matches!(statement.op, Op::Check(_, Expr::Int(value)) if value == 0);
         let has_code = !block.statements.is_empty() || matches!(block.exit, Exit::Return(_));
-        if self.activation().owner == Owner::Itself && self.prover.facts.is_choice(state.path) && has_code && !block.statements.iter().any(fails) && !matches!(block.exit, Exit::Stop) {
+        if self.activation().owner == Owner::Itself
+            && self.prover.facts.is_choice(state.path)
+            && has_code
+            && !block.statements.iter().any(fails)
+            && !matches!(block.exit, Exit::Stop)
+        {
             self.trace.branches.push(state.path);
         }
         self.statements += block.statements.len() as u64 + 1;
@@ -136,7 +141,14 @@ impl<'a> Executor<'a> {
     }
 
     /// Makes a goal of the formula, and goes on as if it held.
-    pub(super) fn require(&mut self, state: &mut State, site: SiteId, formula: Term, origin: Option<SiteRef>, note: Option<&'static str>) -> Flow {
+    pub(super) fn require(
+        &mut self,
+        state: &mut State,
+        site: SiteId,
+        formula: Term,
+        origin: Option<SiteRef>,
+        note: Option<&'static str>,
+    ) -> Flow {
         if self.prover.evident(state.path, formula) {
             return Ok(());
         }
@@ -148,8 +160,11 @@ impl<'a> Executor<'a> {
             self.trace.conditions.push(formula);
         }
         let site = self.program.site(own);
-        let unassumed = blamed.is_some_and(|blamed| blamed.function == self.function && self.mode.unassumed.contains(&blamed.site));
-        if site.mode == SiteMode::Ignored || matches!(site.check, Check::Frame | Check::Variant | Check::Termination | Check::Unsupported) {
+        let unassumed =
+            blamed.is_some_and(|blamed| blamed.function == self.function && self.mode.unassumed.contains(&blamed.site));
+        if site.mode == SiteMode::Ignored
+            || matches!(site.check, Check::Frame | Check::Variant | Check::Termination | Check::Unsupported)
+        {
             return Ok(());
         }
         let failure = self.prover.terms.not(formula);
@@ -185,7 +200,9 @@ impl<'a> Executor<'a> {
             Op::Unset(register) => {
                 let shape = self.shape_of(*register);
                 let value = match shape.scalar {
-                    Scalar::Pointer if self.context.settings.checks.contains(Check::Uninit) => Value::Pointer(super::Pointer::NULL),
+                    Scalar::Pointer if self.context.settings.checks.contains(Check::Uninit) => {
+                        Value::Pointer(super::Pointer::NULL)
+                    }
                     _ => self.choose(state.path, shape, false),
                 };
                 state.put(*register, Slot { value, set: Term::FALSE });
@@ -273,7 +290,9 @@ impl<'a> Executor<'a> {
     pub(super) fn store(&mut self, state: &mut State, when: Term, place: Probe, value: Value, set: Term) {
         let Probe { at, shape, member, .. } = place;
         let value = match (value, shape.scalar) {
-            (Value::Number(number), Scalar::Int(ty)) if shape.bits().is_some() => Value::Number(self.prover.terms.wrap(ty, number)),
+            (Value::Number(number), Scalar::Int(ty)) if shape.bits().is_some() => {
+                Value::Number(self.prover.terms.wrap(ty, number))
+            }
             (_, Scalar::Pointer) => Value::Pointer(value.pointer()),
             _ => value,
         };
@@ -303,7 +322,8 @@ impl<'a> Executor<'a> {
         }
         let undisturbed = self.read(state, place);
         let zone = self.zone_of(place.at);
-        let seen_by_others = self.log.links.iter().any(|link| link.1.meets(zone)) || self.objects.handed_out.meets(zone);
+        let seen_by_others =
+            self.log.links.iter().any(|link| link.1.meets(zone)) || self.objects.handed_out.meets(zone);
         if kinds.iter().all(|kind| matches!(kind, Kind::Made { heap: false, .. })) && !seen_by_others {
             return undisturbed;
         }
@@ -311,7 +331,12 @@ impl<'a> Executor<'a> {
             Value::Number(undisturbed) => {
                 let value = self.prover.terms.fresh(place.shape.range());
                 self.set_external(value, true);
-                self.trace.choices.push(Choice { point: self.point, path: state.path, value, undisturbed: Some(undisturbed) });
+                self.trace.choices.push(Choice {
+                    point: self.point,
+                    path: state.path,
+                    value,
+                    undisturbed: Some(undisturbed),
+                });
                 Value::Number(value)
             }
             Value::Pointer(_) => {

@@ -34,7 +34,8 @@ impl Executor<'_> {
     fn length_in_object(&mut self, memory: Memory, at: Pointer) -> Term {
         let object = self.objects.get(at.object);
         let (kind, zone) = (object.kind, object.zone);
-        let shape = object.element.filter(|&ty| self.is_byte(ty)).map_or(Shape::BYTE, |ty| Shape::of(self.program, ty, None));
+        let shape =
+            object.element.filter(|&ty| self.is_byte(ty)).map_or(Shape::BYTE, |ty| Shape::of(self.program, ty, None));
         if !object.holds_data() {
             return Term::ZERO;
         }
@@ -49,7 +50,8 @@ impl Executor<'_> {
             this.prover.terms.is_zero(byte)
         };
         let room = at.bytes_after(&mut self.prover.terms);
-        let untouched = memory == Memory::ENTRY && (kind == Kind::Entry || matches!(kind, Kind::Global(id) if !self.starts_as_initialised(id)));
+        let untouched = memory == Memory::ENTRY
+            && (kind == Kind::Entry || matches!(kind, Kind::Global(id) if !self.starts_as_initialised(id)));
         let mut counted = Term::ZERO;
         for count in (0..=MAX_COUNTED).take_while(|_| !untouched) {
             counted = self.prover.terms.int(count);

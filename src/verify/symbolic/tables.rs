@@ -23,7 +23,8 @@ impl Executor<'_> {
 
     pub fn starts_as_initialised(&self, id: GlobalId) -> bool {
         let global = self.program.global(id);
-        self.is_constant(id) || (self.context.starts_program(self.function) && global.initialiser.is_some() && !global.placed)
+        self.is_constant(id)
+            || (self.context.starts_program(self.function) && global.initialiser.is_some() && !global.placed)
     }
 
     pub(super) fn initial_value(&mut self, id: GlobalId, probe: Probe) -> Value {
@@ -34,7 +35,8 @@ impl Executor<'_> {
         let (stride, range) = (terms.stride_of(&offset).max(1), terms.range(probe.at.offset));
         // The bounds were checked, so only places within them count.
         let low = range.low.max(terms.range(probe.at.low).low).max(0);
-        let high = range.high.min(terms.range(probe.at.high).high.min(global.size.map_or(i128::MAX, i128::from)) - size);
+        let high =
+            range.high.min(terms.range(probe.at.high).high.min(global.size.map_or(i128::MAX, i128::from)) - size);
         let first = low + (offset.constant - low).rem_euclid(stride);
         if values.is_empty() || first > high {
             return if values.is_empty() { zero(probe.shape) } else { self.unknown(Memory::ENTRY, probe) };
@@ -42,7 +44,9 @@ impl Executor<'_> {
         let meaning = Meaning::Table(id, probe.shape, first, stride, high);
         let known = self.objects.tables.get(&meaning).cloned();
         let runs = known.unwrap_or_else(|| {
-            let runs = ((high - first) / stride < MAX_SCANNED).then(|| self.runs(values, (first, stride, high), probe.shape)).flatten();
+            let runs = ((high - first) / stride < MAX_SCANNED)
+                .then(|| self.runs(values, (first, stride, high), probe.shape))
+                .flatten();
             self.objects.tables.entry(meaning).or_insert(runs.map(Into::into)).clone()
         });
         let Some(runs) = runs else { return self.unknown(Memory::ENTRY, probe) };
@@ -64,7 +68,12 @@ impl Executor<'_> {
         Value::Number(entry)
     }
 
-    fn runs(&mut self, values: &[InitialValue], (first, stride, high): (i128, i128, i128), shape: Shape) -> Option<Vec<(i128, Value)>> {
+    fn runs(
+        &mut self,
+        values: &[InitialValue],
+        (first, stride, high): (i128, i128, i128),
+        shape: Shape,
+    ) -> Option<Vec<(i128, Value)>> {
         let mut runs: Vec<(i128, Value)> = Vec::new();
         for offset in (first..=high).step_by(usize::try_from(stride).ok()?) {
             let value = self.initial_at(values, offset, shape)?;
@@ -93,7 +102,11 @@ impl Executor<'_> {
             }
             let part = self.part_of(value, shape, from - own_start, Shape::unsigned(0, (to - from) as u16))?;
             let below = if program.target.big_endian { end - to } else { from - start };
-            sum = self.prover.terms.add_scaled(sum, part.number(), 1i128.checked_shl(below as u32).filter(|_| below < 100)?);
+            sum = self.prover.terms.add_scaled(
+                sum,
+                part.number(),
+                1i128.checked_shl(below as u32).filter(|_| below < 100)?,
+            );
         }
         match wanted.scalar {
             _ if sum == Term::ZERO => Some(zero(wanted)),
@@ -109,6 +122,7 @@ fn choice(terms: &mut Terms, offset: Term, runs: &[(i128, Value)]) -> Value {
     }
     let (left, right) = runs.split_at(runs.len() / 2);
     let last = terms.int(left[left.len() - 1].0);
-    let (condition, left, right) = (terms.at_most(offset, last), choice(terms, offset, left), choice(terms, offset, right));
+    let (condition, left, right) =
+        (terms.at_most(offset, last), choice(terms, offset, left), choice(terms, offset, right));
     Value::select(terms, condition, left, right)
 }

@@ -16,10 +16,10 @@ impl Executor<'_> {
         if self.check_keeps(found, &mut state, "it does not hold on entry to the loop").is_err() {
             return;
         }
-        match self.mode.depth {
-            Some(depth) => self.unroll(found, state, depth),
-            None if self.mode.unroll_constant_loops && self.unroll_wholly(found, state.clone()) => {}
-            None => self.cut(id, state),
+        if let Some(depth) = self.mode.depth {
+            self.unroll(found, state, depth);
+        } else if !(self.mode.unroll_constant_loops && self.unroll_wholly(found, state.clone())) {
+            self.cut(id, state);
         }
     }
 
@@ -38,7 +38,11 @@ impl Executor<'_> {
             }
             let attempt = self.attempt();
             let iteration = self.iterate(found, state, measure.as_deref());
-            if self.keep(attempt) { counted += 1 } else { sure += 1 }
+            if self.keep(attempt) {
+                counted += 1
+            } else {
+                sure += 1
+            }
             let Some(back) = iteration.back else { return };
             (state, measure) = (back, iteration.measure);
         }
@@ -88,7 +92,8 @@ impl Executor<'_> {
         }
         for (memory, _) in self.log.events(earlier.memory, later.memory).into_iter().take(32) {
             if let Event::Store { to, shape, .. } = self.log.entry(memory).event {
-                let [a, b] = [earlier.memory, later.memory].map(|memory| self.read_in(later.path, memory, Probe::new(to, shape)));
+                let [a, b] = [earlier.memory, later.memory]
+                    .map(|memory| self.read_in(later.path, memory, Probe::new(to, shape)));
                 same.push(self.same_value(a, b));
             }
         }

@@ -8,7 +8,12 @@ use rustc_hash::FxHashMap;
 
 impl Executor<'_> {
     /// That `holds` is true of whichever object the pointer leads into.
-    pub(super) fn of_targets(&mut self, path: Path, pointer: Pointer, mut holds: impl FnMut(&mut Self, Pointer) -> Term) -> Term {
+    pub(super) fn of_targets(
+        &mut self,
+        path: Path,
+        pointer: Pointer,
+        mut holds: impl FnMut(&mut Self, Pointer) -> Term,
+    ) -> Term {
         let mut all = Term::TRUE;
         for (guard, target) in self.targets_at(path, pointer) {
             let formula = holds(self, target);
@@ -26,8 +31,11 @@ impl Executor<'_> {
             let terms = &mut this.prover.terms;
             let end = terms.add(at.offset, size);
             let ambient = matches!(object.kind, Kind::Entry | Kind::Unknown { valid: true }) && !object.array;
-            if let (true, Some(0..), Some(room)) = (single && ambient && at.high == root.high, terms.gap(at.offset, root.offset), terms.gap(end, root.offset))
-                && room <= one
+            if let (true, Some(0..), Some(room)) = (
+                single && ambient && at.high == root.high,
+                terms.gap(at.offset, root.offset),
+                terms.gap(end, root.offset),
+            ) && room <= one
             {
                 this.need_room(root, room);
                 return this.prover.terms.nonzero(at.object);
@@ -51,12 +59,19 @@ impl Executor<'_> {
 
     /// What is so of an object that the function cannot name: a symbol, or what `known` says of
     /// the named one that it turns out to be.
-    fn of_unknown_object(&mut self, at: Pointer, meaning: Meaning, known: &mut dyn FnMut(&mut Self, Pointer) -> Term) -> Term {
+    fn of_unknown_object(
+        &mut self,
+        at: Pointer,
+        meaning: Meaning,
+        known: &mut dyn FnMut(&mut Self, Pointer) -> Term,
+    ) -> Term {
         const MAX_NAMED: usize = 6;
         let flag = self.apply(meaning, Interval::BIT, 1, &[at.object]);
         let mut ways = vec![self.prover.terms.nonzero(flag), at.is_null(&mut self.prover.terms)];
         let own = self.objects.get(at.object).zone.own;
-        let named = self.objects.iter().filter(|object| object.zone.own & own != 0 && matches!(object.kind, Kind::Entry | Kind::Global(_) | Kind::Made { .. }));
+        let named = self.objects.iter().filter(|object| {
+            object.zone.own & own != 0 && matches!(object.kind, Kind::Entry | Kind::Global(_) | Kind::Made { .. })
+        });
         for other in named.map(|object| object.pointer).take(MAX_NAMED).collect::<Vec<_>>() {
             let (same, holds) = (self.prover.terms.equal(at.object, other.object), known(self, other));
             ways.push(self.prover.terms.and(same, holds));
@@ -81,12 +96,20 @@ impl Executor<'_> {
         let object = self.objects.get_mut(at.object);
         object.usage.live = true;
         match object.kind {
-            Kind::Reached(_) | Kind::Unknown { valid: false } => self.of_unknown_object(at, Meaning::Live(Memory::ENTRY), &mut Self::live_at_first),
+            Kind::Reached(_) | Kind::Unknown { valid: false } => {
+                self.of_unknown_object(at, Meaning::Live(Memory::ENTRY), &mut Self::live_at_first)
+            }
             _ => Term::TRUE,
         }
     }
 
-    fn never_freed(&mut self, mut memory: Memory, object: Term, zone: Zone, joins: &mut FxHashMap<Memory, Term>) -> Term {
+    fn never_freed(
+        &mut self,
+        mut memory: Memory,
+        object: Term,
+        zone: Zone,
+        joins: &mut FxHashMap<Memory, Term>,
+    ) -> Term {
         let mut kept = Term::TRUE;
         loop {
             memory = self.log.last_in(memory, zone);
@@ -103,7 +126,9 @@ impl Executor<'_> {
                     return self.prover.terms.and(kept, before);
                 }
                 Event::Free(freed) => self.prover.terms.equal(freed, object),
-                Event::FreeSome if !matches!(self.objects.get(object).kind, Kind::Global(_) | Kind::Made { heap: false, .. }) => {
+                Event::FreeSome
+                    if !matches!(self.objects.get(object).kind, Kind::Global(_) | Kind::Made { heap: false, .. }) =>
+                {
                     let flag = self.apply(Meaning::Live(memory), Interval::BIT, entry.age, &[object]);
                     self.prover.terms.is_zero(flag)
                 }
@@ -129,7 +154,9 @@ impl Executor<'_> {
             Kind::Made { read_only, .. } => self.prover.terms.bool(!read_only),
             Kind::Function(_) => Term::FALSE,
             Kind::Null | Kind::Hardware | Kind::Entry | Kind::Unknown { valid: true } => Term::TRUE,
-            Kind::Reached(_) | Kind::Unknown { .. } => self.of_unknown_object(at, Meaning::Writable, &mut Self::object_writable),
+            Kind::Reached(_) | Kind::Unknown { .. } => {
+                self.of_unknown_object(at, Meaning::Writable, &mut Self::object_writable)
+            }
         }
     }
 
@@ -178,7 +205,13 @@ impl Executor<'_> {
     }
 
     fn entry_flags(&mut self, formula: Term) -> Vec<Term> {
-        self.prover.terms.leaves(formula).iter().copied().filter(|leaf| self.objects.places.contains_key(leaf)).collect()
+        self.prover
+            .terms
+            .leaves(formula)
+            .iter()
+            .copied()
+            .filter(|leaf| self.objects.places.contains_key(leaf))
+            .collect()
     }
 
     fn need_initialised(&mut self, at: Pointer, shape: Shape) {
@@ -205,7 +238,14 @@ impl Executor<'_> {
 
     /// That the scalars at `first`, `first + stride`... are initialised, as far as they end within
     /// `size` bytes and lie within the pointer's bounds.
-    pub(super) fn all_initialised(&mut self, state: &State, first: Pointer, size: Term, stride: i128, shape: Shape) -> Term {
+    pub(super) fn all_initialised(
+        &mut self,
+        state: &State,
+        first: Pointer,
+        size: Term,
+        stride: i128,
+        shape: Shape,
+    ) -> Term {
         const MAX_LISTED: i128 = 2048;
         let terms = &mut self.prover.terms;
         let (room, spare) = (first.bytes_after(terms), terms.plus(size, -shape.size()));
@@ -227,10 +267,12 @@ impl Executor<'_> {
         if general == Term::TRUE || most > MAX_LISTED || self.prover.terms.value(last).is_none() {
             return general;
         }
-        let each: Vec<Term> = (0..=most).map(|index| {
-            let index = self.prover.terms.int(index);
-            element(self, index)
-        }).collect();
+        let each: Vec<Term> = (0..=most)
+            .map(|index| {
+                let index = self.prover.terms.int(index);
+                element(self, index)
+            })
+            .collect();
         let listed = self.prover.terms.all(each);
         if matches!(listed, Term::TRUE | Term::FALSE) { listed } else { general }
     }

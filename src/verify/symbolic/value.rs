@@ -24,7 +24,12 @@ impl Pointer {
     }
 
     pub fn map(self, mut change: impl FnMut(Term) -> Term) -> Pointer {
-        Pointer { object: change(self.object), offset: change(self.offset), low: change(self.low), high: change(self.high) }
+        Pointer {
+            object: change(self.object),
+            offset: change(self.offset),
+            low: change(self.low),
+            high: change(self.high),
+        }
     }
 
     pub fn parts(self) -> [Term; 4] {
@@ -112,7 +117,11 @@ impl Shape {
             (&TypeKind::Float(float), _) => Scalar::Float(float),
             _ => Scalar::Pointer,
         };
-        bits.map_or(Shape { scalar, start: 0, width: ty.size as u16 * 8 }, |bits| Shape { scalar, start: bits.start, width: bits.width.into() })
+        bits.map_or(Shape { scalar, start: 0, width: ty.size as u16 * 8 }, |bits| Shape {
+            scalar,
+            start: bits.start,
+            width: bits.width.into(),
+        })
     }
 
     /// The bytes that it touches.
@@ -121,7 +130,8 @@ impl Shape {
     }
 
     pub fn bits(self) -> Option<Bits> {
-        (self.start != 0 || self.width < 8 || !self.width.is_power_of_two()).then_some(Bits { start: self.start, width: self.width as u8 })
+        (self.start != 0 || self.width < 8 || !self.width.is_power_of_two())
+            .then_some(Bits { start: self.start, width: self.width as u8 })
     }
 
     pub fn same_place(self, other: Shape) -> bool {

@@ -49,8 +49,4 @@ impl Zone {
     pub fn meets(self, other: Zone) -> bool {
         (self.own & other.own) | (self.beyond & other.through) | (self.through & other.beyond) != 0
     }
-
-    pub fn covers(self, other: Zone) -> bool {
-        self.union(other) == self
-    }
 }

@@ -18,14 +18,25 @@ impl Generator<'_, '_> {
     pub(super) fn over_ranges(&mut self, depth: Depth) {
         let Some(back) = self.found.back.clone() else { return };
         self.before_terminators();
-        let counter = |(index, &variable): (usize, &Variable)| self.steps.constant(index).filter(|&step| step != 0 && !variable.auxiliary).map(|step| Counter { variable, step });
+        let counter = |(index, &variable): (usize, &Variable)| {
+            self.steps
+                .constant(index)
+                .filter(|&step| step != 0 && !variable.auxiliary)
+                .map(|step| Counter { variable, step })
+        };
         let counters: Vec<Counter> = self.found.variables.iter().enumerate().filter_map(counter).collect();
         let events = self.run.log.events(self.found.head.memory, back.memory);
         let stores = events.iter().filter_map(|event| match self.run.log.entry(event.0).event {
             Event::Store { to, shape, value, .. } => Some((to, shape, value)),
             _ => None,
         });
-        let stores: Vec<_> = stores.filter(|store| self.run.prover.terms.age(store.0.object) < self.found.age && self.run.prover.terms.age(store.0.offset) >= self.found.age).take(MAX_STORES).collect();
+        let stores: Vec<_> = stores
+            .filter(|store| {
+                self.run.prover.terms.age(store.0.object) < self.found.age
+                    && self.run.prover.terms.age(store.0.offset) >= self.found.age
+            })
+            .take(MAX_STORES)
+            .collect();
         for (to, shape, value) in stores {
             self.stored(&counters, &back, (to, shape, value), depth);
         }
@@ -40,18 +51,37 @@ impl Generator<'_, '_> {
         let conditions = self.run.trace.conditions[self.found.conditions.clone()].to_vec();
         let mut at_entry: Memo = self.found.variables.iter().map(|variable| (variable.head, variable.entry)).collect();
         for test in comparisons(&self.run.prover.terms, conditions, 40) {
-            let [(byte, _)] = self.run.prover.terms.linear(self.run.prover.terms.children(test)[0]).parts[..] else { continue };
+            let [(byte, _)] = self.run.prover.terms.linear(self.run.prover.terms.children(test)[0]).parts[..] else {
+                continue;
+            };
             let leaves = self.run.prover.terms.leaves(byte);
             let read = leaves.iter().copied().find(|&leaf| matches!(self.run.meaning(leaf), Some(Meaning::Content(_, shape) | Meaning::Later(_, shape, None)) if shape.same_place(Shape::BYTE)) && self.run.prover.terms.age(leaf) >= self.found.age);
-            let Some(place) = read.map(|read| self.run.prover.terms.children(read)).filter(|place| self.run.prover.terms.age(place[0]) < self.found.age) else { continue };
-            let (Some(root), true) = (self.run.objects.find(place[0]).map(|object| object.pointer), self.speaks_of_head(place[1])) else { continue };
+            let Some(place) = read
+                .map(|read| self.run.prover.terms.children(read))
+                .filter(|place| self.run.prover.terms.age(place[0]) < self.found.age)
+            else {
+                continue;
+            };
+            let (Some(root), true) =
+                (self.run.objects.find(place[0]).map(|object| object.pointer), self.speaks_of_head(place[1]))
+            else {
+                continue;
+            };
             let bounded = self.run.objects.bounds_of(place[0], place[1]).unwrap_or(root);
             let first = self.run.prover.terms.substitute(place[1], &mut at_entry);
             let start = if bounded.low == root.low { root.offset } else { bounded.low };
             // A look ahead starts where the scan does.
-            let bases = if self.run.prover.terms.gap(first, start).is_some_and(|gap| (0..8).contains(&gap)) { vec![start] } else { vec![first, start] };
+            let bases = if self.run.prover.terms.gap(first, start).is_some_and(|gap| (0..8).contains(&gap)) {
+                vec![start]
+            } else {
+                vec![first, start]
+            };
             for base in bases {
-                let length = self.run.string_length(self.found.entry.path, self.found.entry.memory, Pointer { offset: base, ..bounded });
+                let length = self.run.string_length(
+                    self.found.entry.path,
+                    self.found.entry.memory,
+                    Pointer { offset: base, ..bounded },
+                );
                 let end = self.run.prover.terms.add(base, length);
                 let within = self.run.prover.terms.at_most(place[1], end);
                 self.add(within, true);
@@ -64,8 +94,16 @@ impl Generator<'_, '_> {
         let terms = &mut self.run.prover.terms;
         let plain = terms.without_wraps(term);
         let leaves = terms.leaves(plain);
-        leaves.iter().all(|&leaf| terms.symbol_age(leaf) < self.found.age || counters.iter().any(|counter| counter.variable.head == leaf)).then_some(())?;
-        let mut then: Memo = counters.iter().map(|counter| (counter.variable.head, terms.add_scaled(counter.variable.entry, number, counter.step))).collect();
+        leaves
+            .iter()
+            .all(|&leaf| {
+                terms.symbol_age(leaf) < self.found.age || counters.iter().any(|counter| counter.variable.head == leaf)
+            })
+            .then_some(())?;
+        let mut then: Memo = counters
+            .iter()
+            .map(|counter| (counter.variable.head, terms.add_scaled(counter.variable.entry, number, counter.step)))
+            .collect();
         Some(terms.substitute(plain, &mut then))
     }
 
@@ -80,7 +118,13 @@ impl Generator<'_, '_> {
     }
 
     /// Adds that `holds` is true of each iteration that has ended, or of each up to `last` that has not.
-    fn for_iterations(&mut self, counter: Counter, states: [&State; 3], last: Option<Term>, holds: &dyn Fn(&mut Self, &State, Term) -> Option<Term>) {
+    fn for_iterations(
+        &mut self,
+        counter: Counter,
+        states: [&State; 3],
+        last: Option<Term>,
+        holds: &dyn Fn(&mut Self, &State, Term) -> Option<Term>,
+    ) {
         let counts = self.iterations(counter);
         let formulas = [0, 1, 2].map(|at| {
             let (number, before) = (self.run.prover.terms.bound_variable(), self.run.prover.terms.plus(counts[at], -1));
@@ -103,15 +147,30 @@ impl Generator<'_, '_> {
     /// Every element so far passed a test that the loop goes on after.
     fn passed(&mut self, counters: &[Counter], guard: Term) {
         let leaves = self.run.prover.terms.leaves(guard);
-        let reads = leaves.iter().any(|&leaf| matches!(self.run.prover.terms.node(leaf), Node::Apply(_, arguments) if !arguments.is_empty()) && self.run.prover.terms.age(leaf) >= self.found.age);
+        let reads = leaves.iter().any(|&leaf| {
+            matches!(self.run.prover.terms.node(leaf), Node::Apply(_, arguments) if !arguments.is_empty())
+                && self.run.prover.terms.age(leaf) >= self.found.age
+        });
         if let Some(&counter) = counters.iter().find(|counter| reads && leaves.contains(&counter.variable.head)) {
             let head = self.found.head.clone();
-            self.for_iterations(counter, [&head; 3], None, &|this, _, number| this.in_iteration(counters, guard, number));
+            self.for_iterations(counter, [&head; 3], None, &|this, _, number| {
+                this.in_iteration(counters, guard, number)
+            });
         }
     }
 
-    fn stored(&mut self, counters: &[Counter], back: &State, (to, shape, value): (Pointer, Shape, Value), depth: Depth) {
-        let Some(&counter) = counters.iter().find(|counter| self.run.prover.terms.mentions(to.offset, counter.variable.head)) else { return };
+    fn stored(
+        &mut self,
+        counters: &[Counter],
+        back: &State,
+        (to, shape, value): (Pointer, Shape, Value),
+        depth: Depth,
+    ) {
+        let Some(&counter) =
+            counters.iter().find(|counter| self.run.prover.terms.mentions(to.offset, counter.variable.head))
+        else {
+            return;
+        };
         if self.run.prover.terms.age(to.high) >= self.found.age {
             return;
         }
@@ -119,12 +178,18 @@ impl Generator<'_, '_> {
         let states = [&entry, &head, back];
         let read = |this: &mut Self, state: &State, number: Term, definedness: bool| {
             let at = Pointer { offset: this.in_iteration(counters, to.offset, number)?, ..to };
-            match this.run.read_in(crate::logic::Path::ROOT, state.memory, Probe { definedness, ..Probe::new(at, shape) }) {
+            match this.run.read_in(
+                crate::logic::Path::ROOT,
+                state.memory,
+                Probe { definedness, ..Probe::new(at, shape) },
+            ) {
                 Value::Number(term) => Some(term),
                 Value::Pointer(_) => None,
             }
         };
-        if !matches!(self.run.objects.get(to.object).kind, Kind::Global(_)) && self.run.context.settings.checks.contains(crate::checks::Check::Uninit) {
+        if !matches!(self.run.objects.get(to.object).kind, Kind::Global(_))
+            && self.run.context.settings.checks.contains(crate::checks::Check::Uninit)
+        {
             self.for_iterations(counter, states, None, &|this, state, number| {
                 let set = read(this, state, number, true)?;
                 Some(this.run.unaided(set))
@@ -134,9 +199,18 @@ impl Generator<'_, '_> {
         // The value may be read from elements that no iteration has written yet.
         let mut unchanged = Memo::default();
         for &leaf in self.run.prover.terms.leaves(value).iter() {
-            if let Some(Meaning::Later(memory, own, None)) = self.run.meaning(leaf).filter(|_| self.run.prover.terms.symbol_age(leaf) >= self.found.age) {
+            if let Some(Meaning::Later(memory, own, None)) =
+                self.run.meaning(leaf).filter(|_| self.run.prover.terms.symbol_age(leaf) >= self.found.age)
+            {
                 let place = self.run.prover.terms.children(leaf);
-                let Some(object) = self.run.objects.find(place[0]).filter(|_| memory <= head.memory && own.scalar != crate::verify::symbolic::Scalar::Pointer) else { continue };
+                let Some(object) = self
+                    .run
+                    .objects
+                    .find(place[0])
+                    .filter(|_| memory <= head.memory && own.scalar != crate::verify::symbolic::Scalar::Pointer)
+                else {
+                    continue;
+                };
                 let probe = Probe::new(Pointer { offset: place[1], ..object.pointer }, own);
                 unchanged.insert(leaf, self.run.read(&entry, probe).number());
             }

@@ -32,9 +32,13 @@ impl Steps {
                 })
             });
             match choice.filter(|_| pending.len() + paths.len() < MAX_PATHS) {
-                Some(condition) => pending.extend([true, false].map(|holds| steps.iter().map(|&step| terms.branch_of(step, condition, holds)).collect())),
+                Some(condition) => pending.extend(
+                    [true, false]
+                        .map(|holds| steps.iter().map(|&step| terms.branch_of(step, condition, holds)).collect()),
+                ),
                 None => {
-                    let path: Vec<_> = steps.iter().map(|&step| terms.value(step).filter(|step| step.abs() < MAX_STEP)).collect();
+                    let path: Vec<_> =
+                        steps.iter().map(|&step| terms.value(step).filter(|step| step.abs() < MAX_STEP)).collect();
                     paths.extend((!paths.contains(&path)).then_some(path));
                 }
             }
@@ -57,10 +61,14 @@ impl Steps {
 
     /// The least and the greatest change of a sum, where it is a constant on every path.
     pub fn change_of(&self, sum: &Linear) -> Option<(i128, i128)> {
-        let factors: Vec<(usize, i128)> = self.heads.iter().map(|&head| sum.coefficient(head)).enumerate().filter(|entry| entry.1 != 0).collect();
-        let change = |path: &Vec<Option<i128>>| factors.iter().try_fold(0i128, |total, &(at, factor)| total.checked_add(path[at]?.checked_mul(factor)?));
+        let factors: Vec<(usize, i128)> =
+            self.heads.iter().map(|&head| sum.coefficient(head)).enumerate().filter(|entry| entry.1 != 0).collect();
+        let change = |path: &Vec<Option<i128>>| {
+            factors.iter().try_fold(0i128, |total, &(at, factor)| total.checked_add(path[at]?.checked_mul(factor)?))
+        };
         let changes: Vec<i128> = self.paths.iter().map(change).collect::<Option<_>>()?;
-        Some((*changes.iter().min()?, *changes.iter().max()?)).filter(|range| !factors.is_empty() && range.0.abs().max(range.1.abs()) < 1 << 64)
+        Some((*changes.iter().min()?, *changes.iter().max()?))
+            .filter(|range| !factors.is_empty() && range.0.abs().max(range.1.abs()) < 1 << 64)
     }
 
     /// Sums of the variables that no path changes, marked exact, and those that no path raises.
@@ -71,19 +79,36 @@ impl Steps {
         // Each path in turn removes one direction from the sums that stay the same.
         let mut constant: Vec<Linear> = regular.iter().map(|&at| Linear::atom(self.heads[at])).collect();
         for path in &self.paths {
-            let change = |sum: &Linear| regular.iter().map(|&at| sum.coefficient(self.heads[at]).saturating_mul(path[at].unwrap_or(0))).fold(0, i128::saturating_add);
-            let Some(pivot) = constant.iter().position(|sum| change(sum) != 0).map(|at| constant.remove(at)) else { continue };
-            constant = constant.iter().filter_map(|sum| sum.combine(change(&pivot), &pivot, -change(sum))).map(Linear::tightened).collect();
+            let change = |sum: &Linear| {
+                regular
+                    .iter()
+                    .map(|&at| sum.coefficient(self.heads[at]).saturating_mul(path[at].unwrap_or(0)))
+                    .fold(0, i128::saturating_add)
+            };
+            let Some(pivot) = constant.iter().position(|sum| change(sum) != 0).map(|at| constant.remove(at)) else {
+                continue;
+            };
+            constant = constant
+                .iter()
+                .filter_map(|sum| sum.combine(change(&pivot), &pivot, -change(sum)))
+                .map(Linear::tightened)
+                .collect();
         }
         let mut relations: Vec<(Linear, bool)> = constant.into_iter().map(|sum| (sum, true)).collect();
         // Against a counter, a variable moves no faster than its greatest step and no slower than its least.
         for &counter in &regular {
             for &other in regular.iter().filter(|&&other| other != counter && self.constant(other).is_none()) {
-                let (Some((slow, fast)), Some((least, most))) = (self.range(counter), self.range(other)) else { continue };
+                let (Some((slow, fast)), Some((least, most))) = (self.range(counter), self.range(other)) else {
+                    continue;
+                };
                 let pace = if slow > 0 { slow } else { fast };
                 for (step, sign) in [(most, 1), (least, -1)].into_iter().filter(|entry| entry.0 != 0 && pace != 0) {
                     let common = step.gcd(&pace) * pace.signum() * sign;
-                    relations.extend(Linear::atom(self.heads[other]).combine(pace / common, &Linear::atom(self.heads[counter]), -step / common).map(|sum| (sum, false)));
+                    relations.extend(
+                        Linear::atom(self.heads[other])
+                            .combine(pace / common, &Linear::atom(self.heads[counter]), -step / common)
+                            .map(|sum| (sum, false)),
+                    );
                 }
             }
         }

@@ -2,8 +2,9 @@
 
 use crate::ir::{FunctionId, LoopId, SiteId, SiteRef};
 use crate::witness::Inputs;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FunctionResult {
     pub function: FunctionId,
     /// Written clauses and inferred ones, without the ambient conditions.
@@ -21,7 +22,7 @@ pub struct FunctionResult {
     pub internal_error: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Clause {
     /// In the annotation language, with short keywords.
     pub text: String,
@@ -29,14 +30,14 @@ pub struct Clause {
 }
 
 /// The annotations inferred for a loop.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LoopResult {
     pub id: LoopId,
     pub keep: Vec<String>,
     pub decrease: Vec<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Obligation {
     pub site: SiteId,
     pub verdict: Verdict,
@@ -50,7 +51,7 @@ pub struct Obligation {
     pub suggestion: Option<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Verdict {
     Proved,
     Required,
@@ -62,7 +63,7 @@ pub enum Verdict {
 }
 
 /// Inputs on which the interpreter saw an obligation fail.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Counterexample {
     /// Where the run starts: the function itself, or an external caller of a static one.
     pub entry: FunctionId,

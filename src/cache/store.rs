@@ -5,19 +5,22 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fs::{self, File};
 use std::hash::Hash;
-use std::io::Read;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::Xxh3;
 
 /// Only what is under this subfolder is ever deleted, whichever folder the user names.
 const SUBFOLDER: &str = "surec-entries";
+/// Lists how many bytes each run has added since the last trim.
+const GROWTH_FILE: &str = "growth";
+const CHECKSUM_BYTES: usize = 16;
 
 /// A hash of all that an entry depends on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, serde::Deserialize)]
 pub struct Key(u128);
 
 impl Key {
@@ -46,7 +49,7 @@ pub struct Store {
     folder: PathBuf,
     byte_limit: u64,
     tool: Key,
-    has_grown: AtomicBool,
+    bytes_written: AtomicU64,
 }
 
 impl Store {
@@ -54,7 +57,7 @@ impl Store {
         static TOOL: OnceLock<Option<Key>> = OnceLock::new();
         let tool =
             TOOL.get_or_init(|| Some(Key::of(&(Key::of_file(&std::env::current_exe().ok()?)?, z3::full_version()))));
-        Some(Store { folder: folder.join(SUBFOLDER), byte_limit, tool: (*tool)?, has_grown: AtomicBool::new(false) })
+        Some(Store { folder: folder.join(SUBFOLDER), byte_limit, tool: (*tool)?, bytes_written: AtomicU64::new(0) })
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
@@ -74,14 +77,17 @@ impl Store {
         let path = self.path(key);
         fs::create_dir_all(path.parent().unwrap_or(&self.folder)).ok();
         write_atomically(&path, &[&checksum(key, &payload), &payload[..]].concat()).ok();
-        self.has_grown.store(true, Ordering::Relaxed);
+        self.bytes_written.fetch_add((CHECKSUM_BYTES + payload.len()) as u64, Ordering::Relaxed);
     }
 
     /// Brings the store back within its limit, by deleting what was used least recently.
     pub fn trim(&self) {
-        if !self.has_grown.swap(false, Ordering::Relaxed) {
+        // Listing every entry is slow, so it leaves room for later runs, and waits until that is used.
+        let (written, room) = (self.bytes_written.swap(0, Ordering::Relaxed), self.byte_limit / 16);
+        if written == 0 || self.note_growth(written).is_ok_and(|total| total <= room) {
             return;
         }
+        fs::remove_file(self.folder.join(GROWTH_FILE)).ok();
         let files = WalkDir::new(&self.folder).into_iter().flatten().filter_map(|entry| {
             let metadata = entry.metadata().ok().filter(fs::Metadata::is_file)?;
             Some((metadata.modified().ok()?, metadata.len(), entry.into_path()))
@@ -90,12 +96,19 @@ impl Store {
         files.sort();
         let mut total: u64 = files.iter().map(|(_, size, _)| size).sum();
         for (_, size, path) in files {
-            if total <= self.byte_limit {
+            if total <= self.byte_limit - room {
                 break;
             }
             fs::remove_file(path).ok();
             total -= size;
         }
+    }
+
+    /// Gives the growth since the last trim.
+    fn note_growth(&self, bytes: u64) -> io::Result<u64> {
+        let path = self.folder.join(GROWTH_FILE);
+        File::options().create(true).append(true).open(&path)?.write_all(&bytes.to_le_bytes())?;
+        Ok(fs::read(path)?.as_chunks().0.iter().map(|&each| u64::from_le_bytes(each)).fold(0, u64::saturating_add))
     }
 
     fn path(&self, key: Key) -> PathBuf {
@@ -104,7 +117,7 @@ impl Store {
     }
 }
 
-fn checksum(key: Key, payload: &[u8]) -> [u8; 16] {
+fn checksum(key: Key, payload: &[u8]) -> [u8; CHECKSUM_BYTES] {
     Key::of(&(key, payload)).0.to_le_bytes()
 }
 
@@ -128,6 +141,18 @@ mod tests {
                 fs::write(store.path(key), damaged).unwrap();
                 assert_eq!(store.get::<String>(key), None);
             }
+        }
+    }
+
+    #[test]
+    fn many_small_runs_stay_within_the_limit() {
+        let folder = tempfile::tempdir().unwrap();
+        for run in 0..100 {
+            let store = Store::open(folder.path(), 4000).unwrap();
+            store.put(Key::of(&run), &vec![0u8; 100]);
+            store.trim();
+            let entries = WalkDir::new(&store.folder).min_depth(2).into_iter().flatten();
+            assert!(entries.map(|entry| entry.metadata().unwrap().len()).sum::<u64>() <= 4000);
         }
     }
 

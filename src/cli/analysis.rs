@@ -56,7 +56,7 @@ pub fn run(commands: &[Command], settings: &Settings, directory: &Path, store: O
     bar.set_length(listed.count() as u64);
     bar.set_style(style("Verifying [{bar:30}] {pos}/{len} {wide_msg}"));
     bar.set_message("");
-    let results = verify::verify(&program, settings, &|finished| {
+    let results = verify::verify(&program, settings, store, &|finished| {
         bar.set_message(program.function(finished).name.clone());
         bar.inc(1);
     });

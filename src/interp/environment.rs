@@ -142,7 +142,8 @@ impl<'a> Machine<'a> {
             let chosen = all.filter(move |(global, _)| global.is_static == statics && !global.read_only);
             chosen.map(|(_, id)| (global_pointer(program, id), true))
         };
-        self.budget.spend(program.globals.len() as u64 / 8)?;
+        // Rounded, so that one more literal elsewhere in the program changes no result.
+        self.budget.spend(program.globals.len().next_power_of_two() as u64 / 8)?;
         let given = pointers.into_iter().filter_map(|(value, writable)| Some((value.as_pointer()?, writable)));
         let mut rest: Vec<_> = given.chain(globals(false)).collect();
         let (mut seen, mut written, mut calls_back) = (FxHashSet::default(), Vec::new(), false);

@@ -4,9 +4,10 @@ use super::{
     Access, BlockId, Claim, Expr, FrameId, FunctionId, LocalId, LoopId, RegId, SiteId, SnapshotId, Span, TypeId,
 };
 use crate::source::Loc;
+use serde::Serialize;
 
 /// Block 0 is the entry. The graph is reducible: every cycle belongs to one of `loops`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Body {
     pub blocks: Vec<Block>,
     pub locals: Vec<Local>,
@@ -15,13 +16,13 @@ pub struct Body {
     pub order: Vec<Node>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Node {
     Block(BlockId),
     Loop(LoopId),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Local {
     pub name: String,
     pub ty: TypeId,
@@ -29,15 +30,16 @@ pub struct Local {
     pub read_only: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Block {
     pub statements: Vec<Statement>,
     pub exit: Exit,
     /// Of the exit.
+    #[serde(skip)]
     pub loc: Loc,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub enum Exit {
     Goto(BlockId),
     Branch {
@@ -62,22 +64,23 @@ impl Exit {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Statement {
     pub op: Op,
+    #[serde(skip)]
     pub loc: Loc,
     /// On a statement that may write memory while a `writes` clause is in force.
     pub frame: Option<FrameCheck>,
 }
 
 /// Every byte written, by callees too, is in each of `frames` or in an object made since it opened.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct FrameCheck {
     pub site: SiteId,
     pub frames: Vec<FrameId>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub enum Op {
     Assign(RegId, Expr),
     /// A declaration with no initialiser: the register is not set, and holds any value of its type.
@@ -134,7 +137,7 @@ pub enum Op {
 
 /// A struct argument is a pointer to a copy that the caller makes. A struct result is stored
 /// through a further pointer, which follows the declared parameters.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Call {
     pub callee: Callee,
     /// Converted to the parameters' types; variadic ones follow, promoted.
@@ -146,13 +149,13 @@ pub struct Call {
     pub termination: Option<SiteId>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Argument {
     pub value: Expr,
     pub ty: TypeId,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub enum Callee {
     Direct(FunctionId),
     /// `candidates` are the functions whose address is taken and whose signature fits the call.
@@ -164,7 +167,7 @@ pub enum Callee {
 
 /// A loop of the graph, written with a keyword or made of `goto`. An iteration ends on coming back
 /// to `head`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Loop {
     pub head: BlockId,
     /// Its blocks and inner loops, `head` first and each before its other successors.
@@ -172,13 +175,14 @@ pub struct Loop {
     /// The registers that it assigns, inner loops included, whose values at `head` can be read.
     pub carried: Vec<RegId>,
     /// The keyword or label.
+    #[serde(skip)]
     pub loc: Loc,
     /// `None` where it has a variant, or no exit at all.
     pub termination: Option<SiteId>,
     pub clauses: LoopClauses,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct LoopClauses {
     /// They hold at each arrival at the head.
     pub keeps: Vec<Claim>,
@@ -192,7 +196,7 @@ pub struct LoopClauses {
 }
 
 /// A `decrease` clause, with each component shifted so that its lower bound is 0.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Variant {
     pub site: SiteId,
     pub components: Vec<Expr>,

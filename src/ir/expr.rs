@@ -5,8 +5,9 @@
 //! that it was derived from.
 
 use super::{Bits, BoundId, FloatType, FunctionId, GlobalId, Int, IntType, LocalId, RegId, SnapshotId, TypeId};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Expr {
     Int(Int),
     /// The bits of the `f64` with this value.
@@ -53,7 +54,7 @@ pub enum Expr {
 }
 
 /// A scalar in memory.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Access {
     pub pointer: Expr,
     /// An integer, float or pointer type.
@@ -64,7 +65,7 @@ pub struct Access {
 }
 
 /// The outermost struct of an access, and the bytes of it within which the access lies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Member {
     pub record: TypeId,
     pub start: u64,
@@ -72,14 +73,14 @@ pub struct Member {
 }
 
 /// `size` bytes from `pointer`. Through null, or with no positive size, it names nothing.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Span {
     pub pointer: Expr,
     pub size: Expr,
 }
 
 /// `body` for each `variable` from `low` to `high`, both included, combined by `op`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fold {
     pub op: FoldOp,
     pub variable: BoundId,
@@ -88,14 +89,14 @@ pub struct Fold {
     pub body: Expr,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FoldOp {
     All,
     Any,
     Sum,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Unary {
     /// 1 for zero, else 0.
     Not,
@@ -132,7 +133,7 @@ pub enum Unary {
     FloatFits(FloatType, IntType),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Binary {
     Add,
     Sub,
@@ -169,7 +170,7 @@ pub enum Binary {
     Float(FloatType, FloatOp),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum FloatOp {
     Add,
     Sub,

@@ -6,6 +6,7 @@
 mod body;
 mod expr;
 mod liveness;
+pub mod portable;
 pub mod print;
 mod program;
 pub mod structure;
@@ -21,9 +22,10 @@ pub use types::*;
 pub type Int = ethnum::I256;
 
 macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
+    ($($(#[$doc:meta])* $name:ident $(via $mention:literal)?),* $(,)?) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        $(#[serde(into = $mention, try_from = $mention)])?
         pub struct $name(pub u32);
 
         impl $name {
@@ -35,9 +37,9 @@ macro_rules! ids {
 }
 
 ids! {
-    FunctionId,
-    GlobalId,
-    TypeId,
+    FunctionId via "portable::Mention",
+    GlobalId via "portable::Mention",
+    TypeId via "portable::Mention",
     /// A scalar of one function whose address is never taken.
     RegId,
     /// An automatic object of one function that lives in memory.

@@ -3,6 +3,7 @@
 use super::{Bits, Body, Expr, FunctionId, GlobalId, RegId, SiteId, Span, Target, Type, TypeId, Variant};
 use crate::checks::Check;
 use crate::source::{Files, Loc};
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -35,7 +36,7 @@ impl Program {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Provenance {
     /// From the user's files. One with a body is verified and listed.
     User,
@@ -45,10 +46,11 @@ pub enum Provenance {
     Library,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Function {
     pub name: String,
     /// Of the name, in the definition if there is one.
+    #[serde(skip)]
     pub loc: Loc,
     pub provenance: Provenance,
     pub is_static: bool,
@@ -80,7 +82,7 @@ impl Function {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Parameter {
     Plain,
     /// eCv's `out`: its target starts uninitialised.
@@ -91,7 +93,7 @@ pub enum Parameter {
     StructResult,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Register {
     /// Empty for a temporary.
     pub name: String,
@@ -101,7 +103,7 @@ pub struct Register {
 
 /// Its expressions read parameters from their registers as they were on entry. They include their
 /// own definedness: a claim that indexes out of bounds or divides by zero is false.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Contract {
     /// Whether any clause is written.
     pub written: bool,
@@ -117,16 +119,17 @@ pub struct Contract {
     pub variant: Option<Variant>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Claim {
     pub site: SiteId,
     pub condition: Expr,
 }
 
 /// One obligation. Several [`super::Op::Check`]s may share it; it holds if they all do.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Site {
     pub check: Check,
+    #[serde(skip)]
     pub loc: Loc,
     /// The source text of the operation or claim; for `unsupported`, what is not modelled.
     pub text: String,
@@ -137,7 +140,7 @@ pub struct Site {
     pub allowed: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum SiteMode {
     Checked,
     /// Its check is off or allowed; analysis goes on as if it held.
@@ -146,17 +149,18 @@ pub enum SiteMode {
     Ignored,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SiteRef {
     pub function: FunctionId,
     pub site: SiteId,
 }
 
 /// An object of static storage: a variable, a `static` local or a literal.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Global {
     /// The quoted text, for a string literal.
     pub name: String,
+    #[serde(skip)]
     pub loc: Loc,
     pub ty: TypeId,
     /// `None` for an `extern` array of unknown extent, which may share an object with another.
@@ -173,7 +177,7 @@ pub struct Global {
     pub initialiser: Option<Vec<InitialValue>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct InitialValue {
     pub offset: u64,
     pub ty: TypeId,

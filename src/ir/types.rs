@@ -1,8 +1,9 @@
 //! Types, laid out for the target and shared by all units of a program.
 
 use super::{Int, TypeId};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct IntType {
     /// 1 for `_Bool`, the width for a bit-field.
     pub bits: u8,
@@ -28,7 +29,7 @@ impl IntType {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum FloatType {
     Single,
     Double,
@@ -36,7 +37,7 @@ pub enum FloatType {
     Extended,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PointerType {
     pub target: TypeId,
     pub target_const: bool,
@@ -49,14 +50,14 @@ pub struct PointerType {
 
 /// A bit-field's place after its first byte, counted in the order in which the target allocates
 /// bits: from the least significant on a little-endian target, from the most on a big-endian one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Bits {
     /// Below 8.
     pub start: u8,
     pub width: u8,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {
     /// Empty for an anonymous struct or union. Unnamed bit-fields are left out.
     pub name: String,
@@ -66,7 +67,7 @@ pub struct Field {
     pub bits: Option<Bits>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum TypeKind {
     Void,
     Int(IntType),
@@ -86,7 +87,7 @@ pub enum TypeKind {
 }
 
 /// A type without its qualifiers and typedef names. The same struct in two units is one type.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Type {
     /// As a cast spells it: `unsigned int`, `struct ring`, or the typedef of an unnamed struct.
     pub name: String,
@@ -95,7 +96,7 @@ pub struct Type {
     pub kind: TypeKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Target {
     pub pointer_bits: u8,
     pub big_endian: bool,

@@ -1,8 +1,9 @@
 //! Ranges of integers. The extremes of `i128` stand for the infinities.
 
 use crate::ir::{Int, IntType};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Interval {
     pub low: i128,
     pub high: i128,

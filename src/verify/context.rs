@@ -93,6 +93,13 @@ impl<'a> Shared<'a> {
             && self.graph.callers[id.index()].iter().any(|&caller| caller != id)
     }
 
+    /// The types that [`Self::type_of`] gives for a shape alone, in an order that no id affects.
+    pub fn stand_in_types(&self) -> Vec<TypeId> {
+        let mut types: Vec<TypeId> = self.scalar_types.values().copied().collect();
+        types.sort_by_key(|&ty| &self.program.ty(ty).name);
+        types
+    }
+
     /// A type through which memory of this shape can be accessed.
     pub fn type_of(&self, shape: Shape, pointer: Option<PointerType>) -> Option<TypeId> {
         let find = |scalar, width| self.scalar_types.get(&(scalar, width)).copied();

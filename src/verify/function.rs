@@ -21,6 +21,7 @@ pub const SUMMARY_STEPS: u64 = 600_000;
 const STATEMENTS: u64 = 2_000_000;
 const INLINED_STATEMENTS: u64 = 20_000;
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Verified {
     pub result: FunctionResult,
     pub summary: Arc<Summary>,

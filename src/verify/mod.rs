@@ -10,6 +10,7 @@ mod infer;
 mod inputs;
 mod print;
 mod recursion;
+mod reuse;
 mod schedule;
 mod search;
 mod summary;

@@ -2,7 +2,9 @@
 
 use super::context::{Context, Shared};
 use super::function::{self, Verified};
-use super::{recursion, search};
+use super::recursion;
+use super::reuse::Reuse;
+use crate::cache::Store;
 use crate::ir::{FunctionId, Program, Provenance};
 use crate::settings::Settings;
 use crate::verdict::FunctionResult;
@@ -13,6 +15,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 struct Schedule<'a> {
     shared: &'a Shared<'a>,
+    reuse: &'a Reuse<'a>,
     /// For each group, how many others it still waits for, and those that wait for it.
     waiting: Vec<AtomicUsize>,
     dependents: Vec<Vec<usize>>,
@@ -21,8 +24,14 @@ struct Schedule<'a> {
 }
 
 /// Gives a result for each of the user's functions that has a body. It runs on the current rayon pool.
-pub fn verify(program: &Program, settings: &Settings, progress: &(dyn Fn(FunctionId) + Sync)) -> Vec<FunctionResult> {
+pub fn verify(
+    program: &Program,
+    settings: &Settings,
+    store: Option<&Store>,
+    progress: &(dyn Fn(FunctionId) + Sync),
+) -> Vec<FunctionResult> {
     let shared = Shared::new(program, settings);
+    let reuse = Reuse::new(&shared, store);
     let groups = &shared.graph.groups;
     let mut group_of = vec![0; program.functions.len()];
     groups.iter().enumerate().for_each(|(index, group)| group.iter().for_each(|id| group_of[id.index()] = index));
@@ -36,13 +45,13 @@ pub fn verify(program: &Program, settings: &Settings, progress: &(dyn Fn(Functio
     }
     let ready: Vec<usize> = (0..groups.len()).filter(|&index| waiting[index] == 0).collect();
     let waiting = waiting.into_iter().map(AtomicUsize::new).collect();
-    let schedule = Schedule { shared: &shared, waiting, dependents, done: Mutex::default(), progress };
+    let schedule = Schedule { shared: &shared, reuse: &reuse, waiting, dependents, done: Mutex::default(), progress };
     rayon::scope(|scope| ready.into_iter().for_each(|group| schedule.start(scope, group)));
     let mut done = schedule.done.into_inner().unwrap_or_else(PoisonError::into_inner);
     done.sort_by_key(|verified| verified.result.function);
-    done.par_iter_mut().for_each(|verified| {
+    done.par_iter_mut().filter(|verified| !verified.suspects.is_empty()).for_each(|verified| {
         // A breakdown here only leaves unproved what already was.
-        _ = catch_unwind(AssertUnwindSafe(|| search::from_callers(&Context::new(&shared), verified)));
+        _ = catch_unwind(AssertUnwindSafe(|| reuse.search_from_callers(verified)));
     });
     done.into_iter().map(|verified| verified.result).collect()
 }
@@ -66,12 +75,14 @@ impl<'a> Schedule<'a> {
             function.provenance == Provenance::User && function.body.is_some()
         };
         let functions: Vec<FunctionId> = group.iter().copied().filter(listed).collect();
+        if functions.is_empty() {
+            return;
+        }
         let work = || match functions[..] {
-            [] => Vec::new(),
             [only] if !shared.graph.is_cycle(group) => vec![function::verify(&Context::new(shared), only)],
             _ => recursion::verify(shared, &functions),
         };
-        let verified = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let verified = catch_unwind(AssertUnwindSafe(|| self.reuse.group(group, work))).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             functions
                 .iter()

@@ -83,17 +83,22 @@ pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Op
     )
 }
 
-/// Looks for runs from external functions that give a static function the inputs on which it fails.
-pub fn from_callers(context: &Context, verified: &mut Verified) {
+/// The external functions from which [`from_callers`] starts.
+pub fn entries(context: &Context, subject: FunctionId) -> Vec<FunctionId> {
     const MAX_CALLERS: usize = 4;
-    let subject = verified.result.function;
     let (mut seen, mut at) = (vec![subject], 0);
-    while let Some(&callee) = seen.get(at).filter(|_| !verified.suspects.is_empty()) {
+    while let Some(&callee) = seen.get(at) {
         let callers = context.graph.callers[callee.index()].iter().filter(|_| context.has_only_known_callers(callee));
         seen.extend(callers.filter(|caller| !seen.contains(caller)).collect::<Vec<_>>());
         at += 1;
     }
-    for entry in seen.into_iter().filter(|&caller| !context.has_only_known_callers(caller)).take(MAX_CALLERS) {
+    seen.into_iter().filter(|&caller| !context.has_only_known_callers(caller)).take(MAX_CALLERS).collect()
+}
+
+/// Looks for runs from external functions that give a static function the inputs on which it fails.
+pub fn from_callers(context: &Context, verified: &mut Verified) {
+    let subject = verified.result.function;
+    for entry in entries(context, subject) {
         let Some(summary) = context.summary(entry) else { continue };
         let wanted: BTreeSet<SiteId> = verified.suspects.iter().copied().collect();
         let mut search = Search {

@@ -5,11 +5,12 @@
 use super::symbolic::{Definedness, Shape, Zone};
 use crate::ir::{Access, BoundId, Expr, Member, SiteId, SiteRef, SnapshotId};
 use crate::logic::Interval;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 pub const EXIT: SnapshotId = SnapshotId(u32::MAX);
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     /// The inferred precondition. Written clauses stay in the contract.
     pub pre: Vec<Requirement>,
@@ -20,7 +21,7 @@ pub struct Summary {
     pub open: BTreeSet<SiteId>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Requirement {
     pub condition: Expr,
     pub origin: SiteRef,
@@ -28,7 +29,7 @@ pub struct Requirement {
 }
 
 /// Memory that a caller can find.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Area {
     /// The object that the pointer points into.
     Object(Expr),
@@ -43,7 +44,7 @@ pub enum Area {
 
 /// How the function uses one area. What it writes must be apart from what it uses through any
 /// other need, unless their zones meet, in which case it has allowed for the overlap.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Need {
     pub area: Area,
     pub zone: Zone,
@@ -62,7 +63,7 @@ pub struct Need {
 }
 
 /// Bytes counted from a pointer.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stretch {
     pub start: Expr,
     pub end: Expr,
@@ -70,7 +71,7 @@ pub struct Stretch {
 }
 
 /// The scalars at `start`, `start + stride`... that end by `end` and lie within the bounds.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Elements {
     pub start: Expr,
     pub end: Expr,
@@ -79,7 +80,7 @@ pub struct Elements {
 }
 
 /// What a call leaves behind. The default is that of a function that never returns.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     pub returns: bool,
     /// What [`Expr::Bound`] means here, by index; each uses only earlier ones.
@@ -90,7 +91,7 @@ pub struct Outcome {
     pub facts: Vec<Expr>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Unknown {
     /// `external` says that hardware or a function with no body has a hand in it.
     Integer {
@@ -111,13 +112,13 @@ impl Unknown {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Effect {
     pub when: Expr,
     pub change: Change,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Change {
     /// The final content of a scalar, and whether it is initialised.
     Cell {
@@ -151,7 +152,7 @@ pub enum Change {
     Link(Area, Area),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Scrambling {
     /// Only this part of each struct of its type changes.
     pub member: Option<Member>,

@@ -5,9 +5,10 @@ mod describe;
 pub use describe::describe;
 
 use crate::ir::{Bits, BlockId, FunctionId, GlobalId, Int, TypeId};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Inputs {
     pub arguments: Vec<Scalar>,
     /// The objects that the arguments and globals reach.
@@ -20,7 +21,7 @@ pub struct Inputs {
 }
 
 /// A statement of the program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Point {
     pub function: FunctionId,
     pub block: BlockId,
@@ -28,7 +29,7 @@ pub struct Point {
 }
 
 /// Live, writable, and zero apart from `cells`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct InputObject {
     /// The type of its elements.
     pub element: TypeId,
@@ -38,7 +39,7 @@ pub struct InputObject {
     pub cells: Vec<Cell>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
     pub offset: u64,
     pub ty: TypeId,
@@ -46,7 +47,7 @@ pub struct Cell {
     pub value: Scalar,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Scalar {
     Int(Int),
     Float(f64),
@@ -61,7 +62,7 @@ pub enum Scalar {
     UnknownFunction,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ObjectRef {
     /// An index into [`Inputs::objects`].
     Input(usize),

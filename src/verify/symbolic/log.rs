@@ -5,6 +5,7 @@ use crate::ir::{Member, TypeKind};
 use crate::logic::Term;
 use crate::verify::summary::Scrambling;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 /// Memory after one event. Later ones have higher numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,7 +15,7 @@ impl Memory {
     pub const ENTRY: Memory = Memory(0);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Definedness {
     /// What was initialised still is.
     Kept,

@@ -2,6 +2,7 @@
 
 use crate::ir::{Bits, FloatType, IntType, Program, TypeId, TypeKind};
 use crate::logic::{Interval, Term, Terms};
+use serde::{Deserialize, Serialize};
 
 /// `low` and `high` are offsets in the object, as `offset` is. Object 0 is null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -87,7 +88,7 @@ impl Value {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Scalar {
     Int(IntType),
     Float(FloatType),
@@ -95,7 +96,7 @@ pub enum Scalar {
 }
 
 /// `width` bits, from `start` bits into a byte.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Shape {
     pub scalar: Scalar,
     pub start: u8,

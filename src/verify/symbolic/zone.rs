@@ -3,8 +3,10 @@
 //! Each pointer found on entry gets a region, and regions are taken to be apart: callers prove it.
 //! A region found through another lies beyond that one.
 
+use serde::{Deserialize, Serialize};
+
 /// A set of regions, one bit each.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Zone {
     pub own: u128,
     /// Every region beyond one of these belongs too, those not yet found included.

@@ -1,0 +1,56 @@
+//! What the verifier's results depend on, as the cache needs to know it.
+//!
+//! A function's id stands for its IR and all that this leads to: callees, indirect candidates,
+//! globals with their initialisers, and types. Whatever else an analysis reads must be listed here.
+
+use super::context::{Context, Shared};
+use super::function::Verified;
+use super::search;
+use crate::cache::{Circumstances, FunctionCache, Key, Store};
+use crate::ir::{Callee, Function, FunctionId, Op, Provenance};
+
+pub struct Reuse<'a> {
+    shared: &'a Shared<'a>,
+    cache: Option<FunctionCache<'a>>,
+}
+
+impl<'a> Reuse<'a> {
+    pub fn new(shared: &'a Shared<'a>, store: Option<&'a Store>) -> Reuse<'a> {
+        let circumstances = |id| Circumstances {
+            facts: Key::of(&(shared.has_only_known_callers(id), shared.starts_program(id))),
+            touches_any_global: shared.starts_program(id) || runs_unknown_code(shared.program.function(id)),
+        };
+        let open =
+            |store| FunctionCache::new(store, shared.program, shared.settings, &shared.stand_in_types(), circumstances);
+        Reuse { shared, cache: store.map(open) }
+    }
+
+    /// The results for one group of the call graph.
+    pub fn group(&self, group: &[FunctionId], work: impl FnOnce() -> Vec<Verified>) -> Vec<Verified> {
+        match &self.cache {
+            Some(cache) => cache.answer(&("group", group), work),
+            None => work(),
+        }
+    }
+
+    pub fn search_from_callers(&self, verified: &mut Verified) {
+        let context = Context::new(self.shared);
+        let Some(cache) = &self.cache else { return search::from_callers(&context, verified) };
+        let subject = verified.result.function;
+        verified.result = cache.answer(&("from callers", subject, search::entries(&context, subject)), || {
+            search::from_callers(&context, verified);
+            verified.result.clone()
+        });
+    }
+}
+
+fn runs_unknown_code(function: &Function) -> bool {
+    let Some(body) = &function.body else {
+        return !function.contract.written && function.provenance != Provenance::Library;
+    };
+    body.blocks.iter().flat_map(|block| &block.statements).any(|statement| match &statement.op {
+        Op::Call(call) => matches!(call.callee, Callee::Indirect { .. }),
+        Op::Unsupported { clobbers_memory, .. } => *clobbers_memory,
+        _ => false,
+    })
+}

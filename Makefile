@@ -1,15 +1,17 @@
 # make demo    build surec and check the samples
 # make test    run the tests
+# make soak    run the long random tests; SOAK=N sets their length
 # make dist    make a package that needs no Z3 on the user's machine
 
 CARGO ?= cargo
 PROFILE ?= release
+SOAK ?= 100
 TARGET_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))
 SUREC := $(TARGET_DIR)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))/surec
 # Expanded in recipes only, so that `make clean` installs nothing.
 FEATURES = $(shell scripts/z3-features)
 
-.PHONY: build demo test lint install dist docs clean
+.PHONY: build demo test soak lint install dist docs clean
 
 build:
 	$(CARGO) build --locked --profile $(PROFILE) $(FEATURES)
@@ -19,6 +21,9 @@ demo: build
 
 test:
 	$(CARGO) test --locked $(FEATURES)
+
+soak:
+	SUREC_SOAK=$(SOAK) $(CARGO) test --locked --profile $(PROFILE) $(FEATURES) --lib --test soundness -- --nocapture
 
 lint:
 	$(CARGO) fmt --check

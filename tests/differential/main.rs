@@ -6,6 +6,7 @@ mod expressions;
 mod generator;
 #[path = "../support/program.rs"]
 mod program;
+#[path = "../support/random.rs"]
 mod random;
 mod statements;
 mod types;

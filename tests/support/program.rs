@@ -12,6 +12,11 @@ pub struct Lowered {
 
 impl Lowered {
     pub fn new(source: &str, flags: &[&str], settings: &Settings) -> Lowered {
+        Lowered::read(source, flags, settings).unwrap()
+    }
+
+    /// Gives the errors of a source that has any.
+    pub fn read(source: &str, flags: &[&str], settings: &Settings) -> Result<Lowered, String> {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("test.c"), source).unwrap();
         let parsed = frontend::parse_all(&[Command {
@@ -21,8 +26,11 @@ impl Lowered {
             flags: flags.iter().map(Into::into).collect(),
         }]);
         let lowered = surec::lower::lower(&parsed, settings);
-        assert!(parsed.errors.is_empty() && lowered.errors.is_empty(), "{:?} {:?}", parsed.errors, lowered.errors);
-        Lowered { program: lowered.program }
+        if parsed.errors.is_empty() && lowered.errors.is_empty() {
+            Ok(Lowered { program: lowered.program })
+        } else {
+            Err(format!("{:?} {:?}", parsed.errors, lowered.errors))
+        }
     }
 
     pub fn function(&self, name: &str) -> FunctionId {

@@ -1,0 +1,49 @@
+//! No run of a generated program may fail where the verifier has no finding.
+//!
+//! `SUREC_SOAK=N` runs N times as many programs, and `SUREC_FIRST_SEED` moves them. A program that
+//! shows a fault is cut down and kept, and its path is printed.
+
+mod expressions;
+mod generator;
+mod oracle;
+#[path = "../support/program.rs"]
+mod program;
+#[path = "../support/random.rs"]
+mod random;
+mod shrink;
+mod statements;
+
+use oracle::{Judgement, Tally};
+use rayon::prelude::*;
+
+const PROGRAMS: u64 = 20;
+const STACK_BYTES: usize = 256 << 20;
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect(name))
+}
+
+fn judge_seed(seed: u64) -> Tally {
+    let template = generator::program(seed);
+    let Judgement { fault, tally } = oracle::judge(&template).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+    if let Some(fault) = fault {
+        let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("unsound-{seed}.c"));
+        let fault = shrink::smallest(&template, fault);
+        std::fs::write(&file, &fault.source).unwrap();
+        eprintln!("seed {seed}: {}: {} ({})", fault.kind, fault.details, file.display());
+    }
+    tally
+}
+
+#[test]
+fn no_run_fails_without_a_finding() {
+    let first = setting("SUREC_FIRST_SEED", 0);
+    let seeds = first..first + PROGRAMS * setting("SUREC_SOAK", 1);
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
+    pool.expect("nothing has used the pool yet");
+    let tally = seeds.into_par_iter().map(judge_seed).reduce(Tally::default, Tally::plus);
+    eprintln!("{tally:?}");
+    assert_eq!(tally.faults, 0, "each is described above");
+    // A verifier that gave up on everything, or programs that never failed, would also show no fault.
+    assert!(tally.cleared_sites > 4 * tally.findings && tally.judged_failures > 10 * tally.programs);
+}

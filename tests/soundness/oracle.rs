@@ -1,0 +1,189 @@
+//! Compares the verdicts on a program with its runs in the interpreter.
+//!
+//! A driver reads its inputs from a port and ends in lines `SHOW(value);`. A first pass finds what
+//! they show on some inputs. They are then replaced by assertions that those very runs do not
+//! happen, which the verifier can prove only if it is wrong about one of the values.
+
+use crate::program::Lowered;
+use crate::random::Random;
+use std::collections::BTreeSet;
+use surec::interp::{self, Limits, Outcome, Run, Value};
+use surec::ir::{BlockId, Callee, FunctionId, Int, Op, Program, Provenance, RegId, SiteRef, Statement};
+use surec::settings::Settings;
+use surec::verdict::{FunctionResult, Verdict};
+use surec::witness::{Inputs, Point};
+
+const RUNS: usize = 80;
+const DENIED_RUNS: usize = 3;
+const LIMITS: Limits = Limits { steps: 20_000 };
+const BOUNDARIES: [i32; 10] = [i32::MIN, i32::MIN + 1, -129, -2, 127, 128, 255, 256, i32::MAX - 1, i32::MAX];
+const SHOW: &str = "#define SHOW(value) if (shown-- == 0) return value\n";
+
+pub struct Fault {
+    pub kind: String,
+    pub details: String,
+    pub source: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub programs: usize,
+    pub faults: usize,
+    pub cleared_sites: usize,
+    pub findings: usize,
+    /// Failing runs that had passed no call with a finding.
+    pub judged_failures: usize,
+}
+
+impl Tally {
+    pub fn plus(self, other: Tally) -> Tally {
+        Tally {
+            programs: self.programs + other.programs,
+            faults: self.faults + other.faults,
+            cleared_sites: self.cleared_sites + other.cleared_sites,
+            findings: self.findings + other.findings,
+            judged_failures: self.judged_failures + other.judged_failures,
+        }
+    }
+}
+
+pub struct Judgement {
+    pub fault: Option<Fault>,
+    pub tally: Tally,
+}
+
+pub fn judge(template: &str) -> Result<Judgement, String> {
+    let settings = Settings { unroll: 8, ..Settings::default() };
+    let source = deny_observations(template, &Lowered::read(&format!("{SHOW}{template}"), &[], &settings)?);
+    let mut lowered = Lowered::new(&source, &[], &settings);
+    let results = surec::verify::verify(&lowered.program, &settings, None, &|_| {});
+    let findings = findings(&results);
+    let sites: usize = results.iter().map(|result| result.obligations.len()).sum();
+    let mut tally =
+        Tally { programs: 1, cleared_sites: sites - findings.len(), findings: findings.len(), ..Tally::default() };
+    let fault = results.iter().find_map(|result| wrong_result(&lowered, result));
+    let fault = fault.or_else(|| missed_failure(&mut lowered, &findings, &mut tally));
+    tally.faults = usize::from(fault.is_some());
+    Ok(Judgement { fault: fault.map(|(kind, details)| Fault { kind, details, source }), tally })
+}
+
+fn findings(results: &[FunctionResult]) -> BTreeSet<SiteRef> {
+    let all = results.iter().flat_map(|result| result.obligations.iter().map(|each| (result.function, each)));
+    all.filter(|(_, each)| !matches!(each.verdict, Verdict::Proved | Verdict::Required))
+        .map(|(function, each)| SiteRef { function, site: each.site })
+        .collect()
+}
+
+/// A breakdown, or a violation whose inputs do not fail at its site.
+fn wrong_result(lowered: &Lowered, result: &FunctionResult) -> Option<(String, String)> {
+    let name = &lowered.program.function(result.function).name;
+    if let Some(error) = &result.internal_error {
+        return Some(("a breakdown".into(), format!("{name}: {error}")));
+    }
+    result.obligations.iter().find_map(|obligation| {
+        let Verdict::Violated(example) = &obligation.verdict else { return None };
+        let site = SiteRef { function: result.function, site: obligation.site };
+        match lowered.run(&lowered.program.function(example.entry).name, &example.inputs).outcome {
+            Outcome::Failed { path, .. } if path.contains(&site) => None,
+            other => Some(("a false violation".into(), format!("{name} {}", lowered.show(&other)))),
+        }
+    })
+}
+
+fn missed_failure(lowered: &mut Lowered, findings: &BTreeSet<SiteRef>, tally: &mut Tally) -> Option<(String, String)> {
+    let doubtful = mark_doubtful_calls(&mut lowered.program, findings);
+    for (name, values) in drivers(&lowered.program).iter().flat_map(|name| inputs().map(move |each| (name, each))) {
+        let run = drive(lowered, name, values, -1);
+        let Outcome::Failed { path, .. } = &run.outcome else { continue };
+        if doubtful.iter().any(|point| run.choices_taken.contains_key(point)) {
+            continue;
+        }
+        tally.judged_failures += 1;
+        if !path.iter().any(|site| findings.contains(site)) {
+            let kind = format!("a missed {}", lowered.program.site(*path.last()?).check.name());
+            return Some((kind, format!("{name} on {values:?} {}", lowered.show(&run.outcome))));
+        }
+    }
+    None
+}
+
+/// A run can break an inferred precondition without failing, and no verdict speaks of what it does
+/// next. So each call with a finding gets a choice before it, which a run reports having passed.
+fn mark_doubtful_calls(program: &mut Program, findings: &BTreeSet<SiteRef>) -> Vec<Point> {
+    let library: Vec<bool> = program.functions.iter().map(|each| each.provenance == Provenance::Library).collect();
+    let mut points = Vec::new();
+    for (function, found) in (0..).map(FunctionId).zip(&mut program.functions) {
+        let (Some(body), Some(model)) = (&mut found.body, found.registers.first().cloned()) else { continue };
+        let spare = RegId(found.registers.len() as u32);
+        found.registers.push(model);
+        for (block, code) in (0..).map(BlockId).zip(&mut body.blocks) {
+            for statement in std::mem::take(&mut code.statements) {
+                if let Op::Call(call) = &statement.op
+                    && findings.contains(&SiteRef { function, site: call.site })
+                    && !matches!(call.callee, Callee::Direct(callee) if library[callee.index()])
+                {
+                    points.push(Point { function, block, statement: code.statements.len() as u32 });
+                    code.statements.push(Statement { op: Op::Choose(spare), loc: statement.loc, frame: None });
+                }
+                code.statements.push(statement);
+            }
+        }
+    }
+    points
+}
+
+fn is_driver(name: &str) -> bool {
+    name == "main" || name.starts_with("drive")
+}
+
+fn drivers(program: &Program) -> Vec<String> {
+    program.functions.iter().map(|function| function.name.clone()).filter(|name| is_driver(name)).collect()
+}
+
+fn inputs() -> impl Iterator<Item = [i32; 3]> {
+    let mut random = Random(1);
+    let mut one = move || if random.one_in(8) { random.pick(&BOUNDARIES) } else { random.below(8) as i32 - 1 };
+    std::iter::repeat_with(move || [one(), one(), one()]).take(RUNS)
+}
+
+/// The port gives the three inputs, and then which value to show.
+fn drive(lowered: &Lowered, name: &str, values: [i32; 3], shown: i32) -> Run {
+    let function = lowered.function(name);
+    let entry = &lowered.program.function(function).body.as_ref().expect("a driver has a body").blocks[0];
+    let reads = (0..).zip(&entry.statements).filter(|(_, statement)| matches!(statement.op, Op::VolatileLoad(..)));
+    let points = reads.map(|(statement, _)| Point { function, block: BlockId(0), statement });
+    let choices = points.zip(values.into_iter().chain([shown]).map(|value| vec![Int::from(value)])).collect();
+    interp::run(&lowered.program, function, &Inputs { choices, ..Inputs::default() }, LIMITS)
+}
+
+fn deny_observations(template: &str, showing: &Lowered) -> String {
+    let (mut source, mut driver, mut shown) = (String::new(), "", Vec::new());
+    for line in template.lines() {
+        if let Some(name) = line.strip_prefix("int ").and_then(|rest| rest.split('(').next()) {
+            driver = name;
+        }
+        if let Some(value) = line.trim().strip_prefix("SHOW(").and_then(|rest| rest.strip_suffix(");")) {
+            shown.push(value);
+            continue;
+        }
+        if !shown.is_empty() {
+            let returns = |&values: &[i32; 3]| matches!(drive(showing, driver, values, -1).outcome, Outcome::Returned(_));
+            for values in inputs().filter(returns).take(DENIED_RUNS) {
+                source += &denial(showing, driver, values, &shown);
+            }
+            shown.clear();
+        }
+        source += &format!("{line}\n");
+    }
+    source
+}
+
+fn denial(showing: &Lowered, driver: &str, values: [i32; 3], shown: &[&str]) -> String {
+    let seen = (0..).zip(shown).filter_map(|(index, text)| match drive(showing, driver, values, index).outcome {
+        Outcome::Returned(Some(Value::Int(value))) => Some(format!("(int)({text}) != {value}")),
+        _ => None,
+    });
+    let [a, b, c] = values;
+    let ways: Vec<String> = seen.chain(["0".into()]).collect();
+    format!("    if (a == {a} && b == {b} && c == {c}) _ecv_assert({});\n", ways.join(" || "))
+}

@@ -276,13 +276,10 @@ impl Describer<'_, '_> {
             let exact = self.detail == Detail::Exact && effects.len() < MAX_SPANS;
             for (change, sure) in self.changes(*memory, exact) {
                 let blind = Effect { when: Expr::int(1), change };
-                if effects.contains(&blind) {
-                    // Scrambling again changes nothing, unless something exact came between.
-                    if matches!(blind.change, Change::Scramble { .. } | Change::ScrambleArea { .. }) {
-                        effects.retain(|effect| *effect != blind);
-                    } else {
-                        continue;
-                    }
+                // What may be done at will, and is done unconditionally, need only be done last.
+                if !sure && let Some(earlier) = effects.iter().position(|effect| *effect == blind) {
+                    effects[earlier..].rotate_left(1);
+                    continue;
                 }
                 let when = match self.guard(entry.when, choices).filter(|&guard| {
                     exact && (sure || self.run.on_entry(guard) && self.run.prover.terms.size(guard) < 40)

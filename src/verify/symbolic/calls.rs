@@ -236,7 +236,10 @@ impl Executor<'_> {
         if simple_body && !reentered {
             let (lengths, age) = (self.trace.lengths(), self.prover.terms.now());
             self.unfolding.push(id);
+            let cutoffs = self.trace.cutoffs.len();
             let exit = self.within(id, Owner::Nobody, &entry, |this| this.run_body(entry.clone()));
+            // The runs that unrolling cut short would give other values.
+            let exit = exit.filter(|_| self.trace.cutoffs.len() == cutoffs);
             self.unfolding.pop();
             self.trace.truncate(lengths);
             // A new unknown would have to vary with the quantifiers around the call.

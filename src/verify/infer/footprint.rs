@@ -25,7 +25,11 @@ impl Extents {
             let (before, after) =
                 (pointer.bytes_before(&mut run.prover.terms), pointer.bytes_after(&mut run.prover.terms));
             let mut extent = (before, after);
-            if let (Kind::Entry, Some(clauses)) = (kind, precondition) {
+            let claimed = [before, after].iter().any(|&bound| run.claims.iter().any(|&it| speaks_of(run, it, bound)));
+            // A callee that may go as far as the bound can also tell where that is.
+            let unlimited = |used: &(Reach, bool)| matches!(used.0, Reach::Between(_, end) if end == after);
+            let limited = !claimed && !run.objects.get(pointer.object).usage.touched.iter().any(unlimited);
+            if let (Kind::Entry, Some(clauses), true) = (kind, precondition, limited) {
                 if !clauses.iter().any(|&clause| speaks_of(run, clause, before)) {
                     extent.0 = Term::ZERO;
                 }

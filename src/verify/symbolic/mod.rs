@@ -148,6 +148,8 @@ pub struct Executor<'a> {
     pub exit: Option<State>,
     /// The conjuncts of the written precondition.
     pub declared: Vec<Term>,
+    /// What `assert` and `assume` annotations say. Unlike code, they can speak of arrays' bounds.
+    pub claims: Vec<Term>,
     /// The inferred clauses, once they are settled.
     pub precondition: Vec<Term>,
     /// The functions that each of the function's own calls can reach.

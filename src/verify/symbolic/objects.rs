@@ -543,8 +543,11 @@ impl Executor<'_> {
             true => this.prover.terms.value(term).is_some_and(|value| (0..=element).contains(&value)),
             false => this.on_entry(term) && this.prover.terms.size(term) <= 24,
         };
+        let after = root.bytes_after(&mut self.prover.terms);
         if plain(self, start) && plain(self, end) {
             Reach::Between(start, end)
+        } else if end == after {
+            Reach::Between(root.bytes_before(&mut self.prover.terms), after)
         } else if at.high != root.high && plain(self, low) && plain(self, high) {
             Reach::Between(low, high)
         } else {

@@ -24,6 +24,7 @@ impl<'a> Executor<'a> {
             entry: nothing.clone(),
             exit: None,
             declared: Vec::new(),
+            claims: Vec::new(),
             precondition: Vec::new(),
             called: Default::default(),
             rests_on_precondition: Default::default(),

@@ -215,11 +215,13 @@ impl<'a> Executor<'a> {
                 let declared = self.current().site(*site);
                 if declared.mode != SiteMode::Ignored || declared.allowed.is_some() {
                     let formula = self.truth(state, condition);
+                    self.claims.extend(declared.written.then_some(formula));
                     self.require(state, *site, formula, None, None)?;
                 }
             }
             Op::Assume(condition) => {
                 let formula = self.truth(state, condition);
+                self.claims.push(formula);
                 self.assume(state, formula)?;
             }
             Op::Store(access, value) => {

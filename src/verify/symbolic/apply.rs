@@ -29,8 +29,10 @@ impl Executor<'_> {
         let mut exit = entry.leaving(None);
         self.within(callee, Owner::Nobody, entry, |this| {
             this.describe(|this| {
+                let blocks = outcome.unknowns.iter().filter(|unknown| matches!(unknown, Unknown::Block(_))).count();
+                let made = this.objects.zone_of_next(blocks);
                 for (index, unknown) in (0..).zip(&outcome.unknowns) {
-                    let value = this.instantiate(entry, unknown);
+                    let value = this.instantiate(entry, unknown, made);
                     this.activation().bound.insert(BoundId(index), value);
                 }
                 outcome.effects.iter().for_each(|effect| this.take_effect(entry, &mut exit, effect));
@@ -55,7 +57,8 @@ impl Executor<'_> {
         Ok(exit)
     }
 
-    fn instantiate(&mut self, entry: &State, unknown: &Unknown) -> Value {
+    /// `made` covers the blocks that the outcome names.
+    fn instantiate(&mut self, entry: &State, unknown: &Unknown, made: Zone) -> Value {
         match unknown {
             Unknown::Integer { range, external } => {
                 let value = self.prover.terms.fresh(*range);
@@ -68,7 +71,7 @@ impl Executor<'_> {
                 Value::Pointer(self.make_object(size, None, true, false))
             }
             Unknown::Pointer(areas) => {
-                let zone = areas.iter().fold(Zone::default(), |zone, area| zone.union(self.area_zone(entry, area)));
+                let zone = areas.iter().fold(made.union(Zone::UNNAMED), |zone, area| zone.union(self.area_zone(entry, area)));
                 Value::Pointer(self.unknown_pointer(zone, false, None))
             }
             Unknown::Variable => Value::Number(Term::ZERO),

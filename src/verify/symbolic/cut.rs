@@ -93,7 +93,10 @@ impl Executor<'_> {
     pub(super) fn cut(&mut self, id: LoopId, entry: State) {
         let found = &self.body().loops[id.index()];
         let mut plan = Plan::default();
+        let made_regions = self.objects.made_regions;
         for pass in 0..MAX_PASSES {
+            self.objects.made_regions = made_regions;
+            let first_new = super::objects::FIRST_MADE + self.objects.made;
             let (attempt, age, links) = (self.attempt(), self.prover.terms.now(), self.log.links.clone());
             let first_condition = self.trace.conditions.len();
             let first = self.prover.terms.fresh(Interval::BIT);
@@ -123,7 +126,7 @@ impl Executor<'_> {
             let mut variables = Vec::new();
             let mut suggested = Vec::new();
             if let Some(back) = &iteration.back {
-                held.iter().for_each(|held| self.list_variables(&plan, held, back, &mut variables));
+                held.iter().for_each(|held| self.list_variables(&plan, held, (back, first_new), &mut variables));
                 suggested = self.linked_relations(found, [&entry, &head, back], first);
                 self.check_lowering(found, back, iteration.measure.as_deref());
             }
@@ -365,9 +368,16 @@ impl Executor<'_> {
         settled
     }
 
-    fn list_variables(&mut self, plan: &Plan, held: &Held, back: &State, variables: &mut Vec<Variable>) {
+    /// The objects that an iteration makes are numbered from `first_new`.
+    fn list_variables(
+        &mut self,
+        plan: &Plan,
+        held: &Held,
+        (back, first_new): (&State, i128),
+        variables: &mut Vec<Variable>,
+    ) {
         let after = self.content(back, held.holder).unwrap_or(held.head);
-        let [entry, next] =
+        let [entry, mut next] =
             [(held.entry.value, crate::logic::Path::ROOT), (after.value, back.path)].map(|(value, path)| {
                 match (plan.pointers.get(&held.holder), value) {
                     (Some(Roaming::Among(bases)), _) => self.places_among(bases, value.pointer(), path),
@@ -375,6 +385,13 @@ impl Executor<'_> {
                     (None, _) => vec![value.number()],
                 }
             });
+        if let Some(Roaming::Anywhere(_)) = plan.pointers.get(&held.holder) {
+            // The next iteration gives the same numbers to other objects.
+            let terms = &mut self.prover.terms;
+            let (first, renamed) = (terms.int(first_new), terms.fresh(Interval::new(first_new, 2 * super::objects::FIRST_MADE)));
+            let new = terms.at_most(first, next[0]);
+            next[0] = terms.select(new, renamed, next[0]);
+        }
         for (index, &head) in held.unknowns.iter().enumerate() {
             let auxiliary = match plan.pointers.get(&held.holder) {
                 Some(Roaming::Among(_)) => index == 0,

@@ -170,6 +170,8 @@ pub struct Objects {
     shared_regions: FxHashMap<TypeId, u32>,
     regions: u32,
     pub(super) made: i128,
+    /// Goes back when a loop is run again, so that each pass puts its objects in the same regions.
+    pub(super) made_regions: i128,
     pub(super) byte_reads: FxHashMap<(Term, Term), Pointer>,
     /// The struct members as which contents on entry were read.
     pub members: FxHashMap<Term, crate::ir::Member>,
@@ -226,6 +228,11 @@ impl Objects {
             Some(used) => (used.written, used.accessed) = (used.written || written, used.accessed || accessed),
             None => self.used_zones.push(ZoneUse { zone, written, accessed }),
         }
+    }
+
+    /// The regions that the next `count` objects to be made will get.
+    pub(super) fn zone_of_next(&self, count: usize) -> Zone {
+        (self.made_regions..).take(count).map(Zone::made).fold(Zone::default(), Zone::union)
     }
 
     fn new_region(&mut self) -> u32 {
@@ -357,6 +364,8 @@ impl Executor<'_> {
 
     /// A pointer to anywhere in the zone, or null.
     pub(super) fn unknown_pointer(&mut self, zone: Zone, valid: bool, element: Option<TypeId>) -> Pointer {
+        // An empty zone would not meet itself.
+        let zone = if zone == Zone::default() { Zone::UNNAMED } else { zone };
         let object = self.prover.terms.fresh(Interval::new(0, 2 * FIRST_MADE));
         let pointer = self.complete(object, &[], &mut |this, _, range| this.prover.terms.symbol(range));
         self.objects.add(Object::new(Kind::Unknown { valid }, pointer, zone, element))
@@ -393,10 +402,12 @@ impl Executor<'_> {
 
     pub(super) fn make_object(&mut self, size: Term, element: Option<TypeId>, heap: bool, read_only: bool) -> Pointer {
         let number = FIRST_MADE + self.objects.made;
+        let zone = self.objects.zone_of_next(1);
         self.objects.made += 1;
+        self.objects.made_regions += 1;
         let pointer = Pointer { object: self.prover.terms.int(number), high: size, ..Pointer::NULL };
         let kind = Kind::Made { heap, read_only, age: self.prover.terms.now() };
-        self.objects.add(Object::new(kind, pointer, Zone::made(number), element))
+        self.objects.add(Object::new(kind, pointer, zone, element))
     }
 
     pub fn global(&mut self, id: GlobalId) -> Pointer {

@@ -20,6 +20,8 @@ impl Zone {
     pub const EXTERNALS: Zone = Zone::region(0);
     pub const STATICS: Zone = Zone::region(1);
     pub const CONSTANTS: Zone = Zone::region(2);
+    /// Objects that callees make and that their summaries do not name.
+    pub const UNNAMED: Zone = Zone::region(Zone::LAST_FREE + 1);
     pub const ANYWHERE: Zone = Zone { own: !0, beyond: !0, through: !0 };
 
     pub(super) const FIRST_FREE: u32 = 3;
@@ -32,7 +34,7 @@ impl Zone {
 
     /// Objects that the function makes have constant numbers, so that they can share regions.
     pub(super) fn made(number: i128) -> Zone {
-        Zone::region(Zone::LAST_FREE + 1 + (number % i128::from(127 - Zone::LAST_FREE)) as u32)
+        Zone::region(Zone::LAST_FREE + 2 + (number % i128::from(126 - Zone::LAST_FREE)) as u32)
     }
 
     pub fn found_through(self, parent: Zone) -> Zone {

@@ -154,6 +154,7 @@ impl Executor<'_> {
 
 /// Whether the callee took them to be apart, where the caller does not.
 fn must_be_apart(a: &Placed, b: &Placed) -> bool {
-    let matters = (a.need.written && b.need.accessed) || (b.need.written && a.need.accessed);
+    let disturbs = |a: &Need, b: &Need| (a.written && b.accessed) || (a.freed && b.live);
+    let matters = disturbs(a.need, b.need) || disturbs(b.need, a.need);
     matters && a.zone.meets(b.zone) && !a.need.zone.meets(b.need.zone)
 }

@@ -105,8 +105,10 @@ impl Executor<'_> {
             }
             Expr::Initialised(access) => {
                 let probe = self.probe(state, access);
-                let exact = self.read(state, Probe { definedness: true, ..probe }).number();
-                if self.describing { exact } else { self.relying_on_callers(state.path, exact) }
+                match self.describing {
+                    true => self.read(state, Probe { definedness: true, ..probe }).number(),
+                    false => self.initialised(state, probe),
+                }
             }
             Expr::Unary(op, operand) => return self.unary(state, *op, operand),
             Expr::Binary(op, a, b) => return self.binary(state, *op, a, b),

@@ -183,6 +183,8 @@ pub struct Objects {
     pub(super) handed_out: Zone,
     /// The types of the objects of local variables.
     pub declared_types: FxHashMap<Term, TypeId>,
+    /// Whether a check, as opposed to a description, is asking if something is initialised.
+    pub(super) checking_definedness: bool,
     /// `argv` and `argc`.
     pub(super) argument_list: Option<(Pointer, Term)>,
     /// The place that each [`Meaning::Initialised`] is about.

@@ -421,6 +421,11 @@ impl Executor<'_> {
         let (kind, regions) = (object.kind, object.zone.own);
         match kind {
             Kind::Null | Kind::Function(_) => self.nothing(probe),
+            // A caller may have copied something uninitialised over it.
+            Kind::Global(_) if probe.definedness && self.objects.checking_definedness => {
+                self.need_initialised(at, probe.shape);
+                Value::Number(Term::TRUE)
+            }
             Kind::Hardware | Kind::Global(_) | Kind::Unknown { valid: true } if probe.definedness => {
                 Value::Number(Term::TRUE)
             }

@@ -178,7 +178,9 @@ impl Executor<'_> {
 
     /// That the place is initialised, given that callers initialise what is read of theirs.
     pub(super) fn initialised(&mut self, state: &State, probe: Probe) -> Term {
+        self.objects.checking_definedness = true;
         let exact = self.read(state, Probe { definedness: true, ..probe }).number();
+        self.objects.checking_definedness = false;
         self.relying_on_callers(state.path, exact)
     }
 
@@ -214,7 +216,7 @@ impl Executor<'_> {
             .collect()
     }
 
-    fn need_initialised(&mut self, at: Pointer, shape: Shape) {
+    pub(super) fn need_initialised(&mut self, at: Pointer, shape: Shape) {
         let size = self.prover.terms.int(shape.size());
         let reach = self.reach_of(at, size);
         let (terms, root) = (&mut self.prover.terms, self.objects.get(at.object).pointer);

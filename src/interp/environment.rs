@@ -99,7 +99,7 @@ impl<'a> Machine<'a> {
             let start = extent.pointer.offset;
             // A library function may write less than its contract allows.
             if is_users && !extent.is_empty() {
-                self.check_guards(extent.pointer, extent.end.abs_diff(start))?;
+                self.check_guards(extent.pointer, extent.end.abs_diff(start), false)?;
             }
             self.memory.fill_within(extent.pointer, start, extent.end, Byte::UNKNOWN)?;
         }

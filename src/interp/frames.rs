@@ -20,7 +20,8 @@ pub struct Guard {
     /// How many callers the statement's activation has.
     pub depth: usize,
     site: SiteId,
-    frames: SmallVec<[Rc<OpenFrame>; 2]>,
+    /// Each with whether it allows volatile writes.
+    frames: SmallVec<[(Rc<OpenFrame>, bool); 2]>,
 }
 
 impl OpenFrame {
@@ -43,7 +44,9 @@ impl<'a> Machine<'a> {
 
     fn guard(&self, statement: &Statement) -> Option<Guard> {
         let check = statement.frame.as_ref().filter(|check| self.frame.mode(check.site) != SiteMode::Ignored)?;
-        let frames = check.frames.iter().filter_map(|id| self.frame.open_frames.get(id.index())?.clone());
+        let frames = check.frames.iter().filter_map(|id| {
+            Some((self.frame.open_frames.get(id.index())?.clone()?, check.allowing_volatile.contains(id)))
+        });
         Some(Guard { depth: self.callers.len(), site: check.site, frames: frames.collect() })
     }
 
@@ -57,22 +60,22 @@ impl<'a> Machine<'a> {
         if statement.frame.is_none() && self.guards.is_empty() {
             return Ok(());
         }
-        self.guard(statement).iter().try_for_each(|guard| self.check_guard(guard, pointer, length))?;
-        self.check_guards(pointer, length)
+        self.guard(statement).iter().try_for_each(|guard| self.check_guard(guard, pointer, length, false))?;
+        self.check_guards(pointer, length, statement.volatile)
     }
 
     /// Checks a write against the frames of the calls under way.
-    pub fn check_guards(&self, pointer: Pointer, length: u64) -> Flow {
+    pub fn check_guards(&self, pointer: Pointer, length: u64, volatile: bool) -> Flow {
         // `writes(volatile)` allows these, and no span names them.
         if pointer.base == Base::Hardware {
             return Ok(());
         }
         self.budget.charge(self.guards.len() as u64);
-        self.guards.iter().rev().try_for_each(|guard| self.check_guard(guard, pointer, length))
+        self.guards.iter().rev().try_for_each(|guard| self.check_guard(guard, pointer, length, volatile))
     }
 
-    fn check_guard(&self, guard: &Guard, pointer: Pointer, length: u64) -> Flow {
-        for frame in &guard.frames {
+    fn check_guard(&self, guard: &Guard, pointer: Pointer, length: u64, volatile: bool) -> Flow {
+        for (frame, _) in guard.frames.iter().filter(|(_, allows_volatile)| !(volatile && *allows_volatile)) {
             if !frame.allows(pointer, length).ok_or_else(|| self.unknown("a `writes` clause"))? {
                 let detail = self.memory.global_at(pointer).map(|global| format!("`{}` is written", global.name));
                 return self.fail(guard.depth, guard.site, detail);

@@ -71,6 +71,8 @@ pub struct Statement {
     pub loc: Loc,
     /// On a statement that may write memory while a `writes` clause is in force.
     pub frame: Option<FrameCheck>,
+    /// Whether it writes through a `volatile` or atomic lvalue.
+    pub volatile: bool,
 }
 
 /// Every byte written, by callees too, is in each of `frames` or in an object made since it opened.
@@ -78,6 +80,8 @@ pub struct Statement {
 pub struct FrameCheck {
     pub site: SiteId,
     pub frames: Vec<FrameId>,
+    /// Those of `frames` that list `volatile`, and so allow a callee's volatile writes.
+    pub allowing_volatile: Vec<FrameId>,
 }
 
 #[derive(Clone, Debug, Serialize)]

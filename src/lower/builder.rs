@@ -151,7 +151,7 @@ impl Builder {
     }
 
     pub fn emit(&mut self, op: Op) {
-        self.push(Statement { op, loc: self.loc, frame: None });
+        self.push(Statement { op, loc: self.loc, frame: None, volatile: false });
     }
 
     pub fn mark(&self) -> Mark {
@@ -273,7 +273,7 @@ impl<'a> Lowerer<'a> {
             return value;
         }
         let register = self.temporary(&value.ty);
-        let statement = Statement { op: Op::Assign(register, value.expr), loc: self.code.loc, frame: None };
+        let statement = Statement { op: Op::Assign(register, value.expr), loc: self.code.loc, frame: None, volatile: false };
         self.code.blocks[mark.block.index()].statements.insert(mark.index, statement);
         Value { expr: Expr::Reg(register), ty: value.ty }
     }

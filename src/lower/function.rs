@@ -297,7 +297,7 @@ impl<'a> Lowerer<'a> {
                         sites.push(self.policy.site(Check::Unsupported, loc, what.clone(), Provenance::User));
                         let op =
                             Op::Unsupported { site, results: Vec::new(), pointers: Vec::new(), clobbers_memory: false };
-                        block.statements.push(ir::Statement { op, loc, frame: None });
+                        block.statements.push(ir::Statement { op, loc, frame: None, volatile: false });
                     }
                     block.statements.push(statement);
                 }

@@ -116,6 +116,8 @@ impl Unknown {
 pub struct Effect {
     pub when: Expr,
     pub change: Change,
+    /// Whether it stands only for writes through volatile lvalues.
+    pub volatile: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -188,7 +190,7 @@ impl Outcome {
             [Change::ScrambleArea { area: Area::Anywhere, how }, Change::Link(Area::Anywhere, Area::Anywhere)];
         Outcome {
             returns: true,
-            effects: changes.map(|change| Effect { when: Expr::int(1), change }).to_vec(),
+            effects: changes.map(|change| Effect { when: Expr::int(1), change, volatile: false }).to_vec(),
             ..Outcome::default()
         }
     }

@@ -123,7 +123,7 @@ fn mark_doubtful_calls(program: &mut Program, findings: &BTreeSet<SiteRef>) -> V
                     && !matches!(call.callee, Callee::Direct(callee) if library[callee.index()])
                 {
                     points.push(Point { function, block, statement: code.statements.len() as u32 });
-                    code.statements.push(Statement { op: Op::Choose(spare), loc: statement.loc, frame: None });
+                    code.statements.push(Statement { op: Op::Choose(spare), loc: statement.loc, frame: None, volatile: false });
                 }
                 code.statements.push(statement);
             }

@@ -145,8 +145,10 @@ impl<'a> Lowerer<'a> {
             None => true,
         };
         let frames: Vec<_> = self.code.frames.iter().filter(applies).map(|frame| frame.id).collect();
-        let frame = (!frames.is_empty()).then(|| FrameCheck { site: self.frame_site(source), frames });
-        self.code.push(Statement { op, loc: self.code.loc, frame });
+        let allowing_volatile = self.code.frames.iter().filter(|it| it.lists_volatile).map(|it| it.id).collect();
+        let frame = (!frames.is_empty()).then(|| FrameCheck { site: self.frame_site(source), frames, allowing_volatile });
+        let volatile = target.is_some_and(|memory| memory.ty.is_shared());
+        self.code.push(Statement { op, loc: self.code.loc, frame, volatile });
     }
 
     pub fn check_register_in_frames(&mut self, register: RegId, source: Source) {

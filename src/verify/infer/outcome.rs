@@ -274,8 +274,12 @@ impl Describer<'_, '_> {
                 continue;
             }
             let exact = self.detail == Detail::Exact && effects.len() < MAX_SPANS;
+            let volatile = matches!(
+                entry.event,
+                Event::Store { to, .. } | Event::Copy { to, .. } | Event::Scramble { to, .. } if self.is_volatile(to)
+            );
             for (change, sure) in self.changes(*memory, exact) {
-                let blind = Effect { when: Expr::int(1), change };
+                let blind = Effect { when: Expr::int(1), change, volatile };
                 // What may be done at will, and is done unconditionally, need only be done last.
                 if !sure && let Some(earlier) = effects.iter().position(|effect| *effect == blind) {
                     effects[earlier..].rotate_left(1);
@@ -288,7 +292,7 @@ impl Describer<'_, '_> {
                     None if sure => self.expresser.any(Interval::BIT),
                     None => Expr::int(1),
                 };
-                effects.push(Effect { when, change: blind.change });
+                effects.push(Effect { when, ..blind });
             }
         }
         self.settle_spans(&mut effects);
@@ -349,7 +353,12 @@ impl Describer<'_, '_> {
                 flag
             }
         };
-        Some(Some(Effect { when: Expr::int(1), change: Change::Cell { access, value, set } }))
+        let change = Change::Cell { access, value, set };
+        Some(Some(Effect { when: Expr::int(1), change, volatile: self.is_volatile(at) }))
+    }
+
+    fn is_volatile(&self, written: Pointer) -> bool {
+        !self.run.objects.get(written.object).usage.plainly_written
     }
 
     /// What the event does for callers, each with whether it must not be done unless it happened.
@@ -508,7 +517,7 @@ impl Describer<'_, '_> {
                 continue;
             };
             let last = effects.iter_mut().rev().find(|effect| matches!(&effect.change, Change::Scramble { to: own, size: length, .. } if (own, length) == (&to, &size)));
-            let Some(Effect { change: Change::Scramble { how, .. }, when }) =
+            let Some(Effect { change: Change::Scramble { how, .. }, when, .. }) =
                 last.filter(|_| self.run.prover.terms.stride(end) % shape.size() == 0)
             else {
                 continue;
@@ -552,7 +561,8 @@ impl Describer<'_, '_> {
             );
             for (holder, target) in holders.iter().flat_map(|holder| targets.iter().map(move |target| (holder, target)))
             {
-                let effect = Effect { when: Expr::int(1), change: Change::Link(holder.clone(), target.clone()) };
+                let change = Change::Link(holder.clone(), target.clone());
+                let effect = Effect { when: Expr::int(1), change, volatile: false };
                 effects.extend((!effects.contains(&effect)).then_some(effect));
             }
         }

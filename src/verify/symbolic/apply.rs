@@ -36,6 +36,7 @@ impl Executor<'_> {
                     this.activation().bound.insert(BoundId(index), value);
                 }
                 outcome.effects.iter().for_each(|effect| this.take_effect(entry, &mut exit, effect));
+                this.writing_volatile = false;
                 exit.result = match (&outcome.result, this.current().result) {
                     (Some(result), Some(ty))
                         if met || super::Shape::of(this.program, ty, None).scalar == super::Scalar::Pointer =>
@@ -84,6 +85,7 @@ impl Executor<'_> {
         if when == Term::FALSE {
             return;
         }
+        self.writing_volatile = effect.volatile;
         match &effect.change {
             Change::Cell { access, value, set } => {
                 let (place, value, set) = (self.probe(entry, access), self.value(entry, value), self.truth(entry, set));

@@ -221,6 +221,7 @@ impl Executor<'_> {
                 _ => {}
             }
             self.touch(target, size, true);
+            self.objects.get_mut(target.object).usage.plainly_written |= !self.writing_volatile;
             self.check_frame(state, when, Some((target, size)));
             self.record(state, zone, when, event);
         }
@@ -310,7 +311,7 @@ impl Executor<'_> {
         if let Some((to, size)) = written {
             let end = terms.add(to.offset, size);
             let mut each = Vec::new();
-            for frame in &frames {
+            for frame in frames.iter().filter(|frame| !(frame.allows_volatile && self.writing_volatile)) {
                 let first_new = terms.int(frame.first_new);
                 let own = terms.bool(private && frame.first_new == super::objects::FIRST_MADE);
                 let mut ways = vec![own, terms.at_most(first_new, to.object), terms.at_most_zero(size)];

@@ -95,6 +95,7 @@ struct Frame {
     spans: Vec<(Pointer, Term)>,
     /// Objects from this number on are newer than the frame.
     first_new: i128,
+    allows_volatile: bool,
 }
 
 /// A value that the environment chose, or that memory gives if no interrupt comes.
@@ -171,6 +172,8 @@ pub struct Executor<'a> {
     /// Whether a summary's outcome is being read, which asks nothing of callers.
     describing: bool,
     point: Point,
+    /// Whether the present statement or effect writes through a volatile lvalue.
+    writing_volatile: bool,
     /// The site that the present statement's writes answer to, and the frames that they must lie in.
     frame_check: Option<(SiteId, Vec<Frame>)>,
 }

@@ -101,6 +101,8 @@ pub struct Usage {
     /// Each with whether it is written.
     pub touched: Vec<(Reach, bool)>,
     pub read: Vec<Run>,
+    /// Whether any write was not through a volatile lvalue.
+    pub plainly_written: bool,
     pub freed: bool,
     pub live: bool,
     pub writable: bool,

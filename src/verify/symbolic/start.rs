@@ -37,6 +37,7 @@ impl<'a> Executor<'a> {
             binders: Vec::new(),
             describing: false,
             point: Point { function, block: BlockId(0), statement: 0 },
+            writing_volatile: false,
             frame_check: None,
         };
         this.objects.add(super::Object::new(super::Kind::Null, Pointer::NULL, super::Zone::default(), None));

@@ -66,7 +66,9 @@ impl<'a> Executor<'a> {
         for (index, statement) in (0..).zip(&block.statements) {
             self.point = Point { function, block: id, statement: index };
             let outer = self.enter_frames(statement);
+            self.writing_volatile = statement.volatile;
             let flow = self.step(&mut state, &statement.op);
+            self.writing_volatile = false;
             outer.into_iter().for_each(|outer| self.frame_check = outer);
             flow?;
         }
@@ -103,7 +105,10 @@ impl<'a> Executor<'a> {
     /// Puts the statement's frames in force, and gives what to put back after it.
     fn enter_frames(&mut self, statement: &Statement) -> Option<Option<(SiteId, Vec<Frame>)>> {
         let check = statement.frame.as_ref().filter(|_| self.stack.len() == 2)?;
-        let frames = check.frames.iter().filter_map(|id| self.activation().frames.get(id).cloned()).collect();
+        let frames = check.frames.iter().filter_map(|id| {
+            Some(Frame { allows_volatile: check.allowing_volatile.contains(id), ..self.activation().frames.get(id)?.clone() })
+        });
+        let frames = frames.collect();
         Some(self.frame_check.replace((check.site, frames)))
     }
 
@@ -266,7 +271,7 @@ impl<'a> Executor<'a> {
             Op::OpenFrame(id, spans) => {
                 let spans = spans.iter().map(|span| self.span(state, span)).collect();
                 let first_new = FIRST_MADE + self.objects.made;
-                self.activation().frames.insert(*id, Frame { spans, first_new });
+                self.activation().frames.insert(*id, Frame { spans, first_new, allows_volatile: false });
             }
             Op::Unsupported { site, results, pointers, clobbers_memory } => {
                 if let Some(site) = site {

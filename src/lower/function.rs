@@ -171,6 +171,7 @@ impl<'a> Lowerer<'a> {
                 }
                 this.receive(index, &parameter)?;
             }
+            this.reserve_objects(block.span);
             this.block_items(items)?;
             let brace = this.unit().end_loc(block.span);
             this.code.loc = brace;

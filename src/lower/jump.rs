@@ -1,7 +1,7 @@
 //! The lifetimes of variables, and the jumps that leave and enter their scopes.
 
 use lang_c::span::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::{Lowerer, Outcome, Source, Value};
 use super::fold;
@@ -50,6 +50,10 @@ pub struct Jumps {
     ways: FxHashMap<(Depth, BlockId), BlockId>,
     /// Each `goto` waits in an open block for its label.
     gotos: Vec<(String, Destination, Span)>,
+    /// By the offset of its name, the object that began with a variable's block.
+    pub reserved: FxHashMap<usize, LocalId>,
+    /// The sizes of those objects, which only their declarations give.
+    pub reserved_sizes: FxHashMap<LocalId, Expr>,
 }
 
 impl Jumps {
@@ -126,9 +130,36 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
+    /// An object lives as long as its block, so one that a jump can go back past begins with the block.
+    pub fn reserve_objects(&mut self, block: Span) {
+        for position in self.code.survey.after_label.get(&block.start).cloned().unwrap_or_default() {
+            let (local, size) = (self.new_local("", &self.int().into()), Expr::int(0));
+            self.code.emit(Op::Begin { local, size: size.clone() });
+            self.code.jumps.admit(Resident::Local { local, size });
+            self.code.jumps.reserved.insert(position, local);
+        }
+    }
+
+    /// Gives the reserved objects their sizes, and drops those that no declaration took.
+    fn settle_reserved_objects(&mut self) {
+        let Jumps { reserved, reserved_sizes, .. } = &self.code.jumps;
+        let unused: FxHashSet<_> = reserved.values().filter(|local| !reserved_sizes.contains_key(local)).collect();
+        for block in self.code.blocks.iter_mut().filter(|_| !reserved.is_empty()) {
+            block.statements.retain_mut(|statement| match &mut statement.op {
+                Op::Begin { local, size } if reserved_sizes.contains_key(local) => {
+                    size.clone_from(&reserved_sizes[local]);
+                    true
+                }
+                Op::Begin { local, .. } | Op::End(local) => !unused.contains(local),
+                _ => true,
+            });
+        }
+    }
+
     /// Runs `work` in a block's scope, and ends what it declared at the block's last token.
     pub fn in_block<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         let outer = self.code.jumps.depth;
+        self.reserve_objects(span);
         let result = self.scoped(work)?;
         let inner = std::mem::replace(&mut self.code.jumps.depth, outer);
         if inner != outer {
@@ -179,6 +210,7 @@ impl<'a> Lowerer<'a> {
             (self.code.current, self.code.jumps.depth) = (from.block, from.depth);
             self.jump(to, span)?;
         }
+        self.settle_reserved_objects();
         Ok(())
     }
 

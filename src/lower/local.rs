@@ -88,8 +88,11 @@ impl<'a> Lowerer<'a> {
             Binding::Object(Box::new(Memory::automatic(Expr::Result, declared.ty.clone(), name.span))),
         );
         let plan = initialiser.map(|initialiser| self.plan(&declared.ty, initialiser)).transpose()?;
-        let memory =
-            self.begin_object(&name.node.name, plan.as_ref().map_or(&declared.ty, |plan| &plan.ty), name.span.into())?;
+        let ty = plan.as_ref().map_or(&declared.ty, |plan| &plan.ty);
+        let memory = match self.code.jumps.reserved.get(&name.span.start).copied().zip(ty.size()) {
+            Some((local, size)) => self.take_reserved(local, name, ty, size, plan.is_none()),
+            None => self.begin_object(&name.node.name, ty, name.span.into())?,
+        };
         self.bind(&name.node.name, Binding::Object(Box::new(memory.clone())));
         if let Some(plan) = plan {
             self.initialise_object(&memory.base, &plan)?;
@@ -104,6 +107,19 @@ impl<'a> Lowerer<'a> {
             self.code.jumps.admit(Resident::Cleanup(symbol, address, function.span));
         }
         Ok(())
+    }
+
+    /// Each time that a declaration with no initialiser is reached, its object loses its value.
+    fn take_reserved(&mut self, local: LocalId, name: &Node<Identifier>, ty: &Ty, size: u64, unset: bool) -> Memory {
+        let (size, blank) = (Expr::int(size), self.new_local(&name.node.name, ty));
+        self.code.locals[local.index()] = self.code.locals[blank.index()].clone();
+        self.code.jumps.reserved_sizes.insert(local, size.clone());
+        if unset {
+            self.code.emit(Op::Begin { local: blank, size: size.clone() });
+            self.code.emit(Op::Copy { to: Expr::Local(local), from: Expr::Local(blank), size });
+            self.code.emit(Op::End(blank));
+        }
+        Memory::automatic(Expr::Local(local), ty.clone(), name.span).read_only(ty.is_constant())
     }
 
     fn register_variable(

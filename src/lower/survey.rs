@@ -20,6 +20,8 @@ pub struct Survey {
     pub addressed: FxHashSet<usize>,
     /// A jump may skip their initialiser, or it mentions them.
     pub bypassed: FxHashSet<usize>,
+    /// By the start of their block, those declared after a label in it, so that a jump back can outlive their scope.
+    pub after_label: FxHashMap<usize, Vec<usize>>,
     /// The labels whose address is taken.
     pub label_values: Vec<String>,
 }
@@ -47,6 +49,9 @@ struct Surveyor<'a> {
     by_name: FxHashMap<&'a str, usize>,
     initialising: Vec<usize>,
     switches: Vec<Visible>,
+    /// Where the open blocks start, and where the latest label is.
+    blocks: Vec<usize>,
+    latest_label: usize,
     labels: FxHashMap<&'a str, Visible>,
     /// With no label where the target is computed.
     gotos: Vec<(Option<&'a str>, Visible)>,
@@ -156,6 +161,7 @@ impl<'a> Visit<'a> for Surveyor<'a> {
         match statement {
             Statement::Goto(label) => self.gotos.push((Some(&label.node.name), outer)),
             Statement::Switch(_) => self.switches.push(outer),
+            Statement::Compound(_) | Statement::For(_) => self.blocks.push(span.start),
             Statement::Expression(Some(expr)) if matches!(Marker::of(expr), Some(Marker::ComputedGoto(_))) => {
                 self.gotos.push((None, outer));
             }
@@ -164,14 +170,20 @@ impl<'a> Visit<'a> for Surveyor<'a> {
         visit::visit_statement(self, statement, span);
         match statement {
             Statement::Switch(_) => drop(self.switches.pop()),
-            Statement::Compound(_) | Statement::For(_) => self.close_scope(outer),
+            Statement::Compound(_) | Statement::For(_) => {
+                self.blocks.pop();
+                self.close_scope(outer);
+            }
             _ => {}
         }
     }
 
     fn visit_label(&mut self, label: &'a Label, _: &'a Span) {
         match (label, self.switches.last()) {
-            (Label::Identifier(name), _) => drop(self.labels.insert(&name.node.name, self.visible)),
+            (Label::Identifier(name), _) => {
+                self.latest_label = name.span.start;
+                self.labels.insert(&name.node.name, self.visible);
+            }
             (_, Some(&switch)) => self.jump(switch, self.visible),
             _ => {}
         }
@@ -181,6 +193,9 @@ impl<'a> Visit<'a> for Surveyor<'a> {
         self.visit_declarator(&declarator.declarator.node, &declarator.declarator.span);
         let Some(name) = declared_name(&declarator.declarator.node) else { return };
         self.declare(&name.node.name, name.span.start);
+        if let Some(&block) = self.blocks.last().filter(|&&block| block < self.latest_label) {
+            self.survey.after_label.entry(block).or_default().push(name.span.start);
+        }
         if let Some(initialiser) = &declarator.initializer {
             self.initialising.push(name.span.start);
             self.visit_initializer(&initialiser.node, &initialiser.span);

@@ -75,7 +75,10 @@ impl<'a> Lowerer<'a> {
             }
         }
         let (mut called, mark) = (self.called(&call.node.callee, source)?, self.code.mark());
-        let arguments = self.arguments(arguments)?;
+        let (written, arguments) = (arguments, self.arguments(arguments)?);
+        if let Some(name) = name.filter(|name| !self.is_users_own(name)) {
+            self.check_format(name.strip_prefix("__builtin_").unwrap_or(name), written, &arguments, source);
+        }
         if let Callee::Indirect { pointer, .. } = &mut called.callee {
             let ty = Ty::from(Kind::Function(called.signature.clone())).pointer(self.target());
             *pointer = self.pin(mark, Value::new(pointer.clone(), ty)).expr;

@@ -244,11 +244,12 @@ pub fn assumptions(program: &Program) -> Vec<String> {
                 None => {}
             }
         }
-        let called = calls(function).flat_map(callees).map(|&callee| program.function(callee));
-        for callee in called.filter(|it| it.body.is_none()) {
+        let called = calls(function).flat_map(|call| callees(call).iter().map(move |&id| (call, program.function(id))));
+        for (call, callee) in called.filter(|it| it.1.body.is_none()) {
             if callee.provenance == Provenance::Library {
+                let has_format = callee.name.ends_with("printf") && matches!(call.callee, Callee::Direct(_));
                 let unchecked = || format!("{} is passed the variadic arguments that it expects", callee.name);
-                assumptions.extend(callee.variadic.then(unchecked));
+                assumptions.extend((callee.variadic && !has_format).then(unchecked));
                 continue;
             }
             let lacks = if callee.contract.written {

@@ -18,6 +18,7 @@ mod declarator;
 mod expression;
 mod facts;
 mod fold;
+mod format;
 mod function;
 mod global;
 mod initialiser;

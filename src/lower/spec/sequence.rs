@@ -86,7 +86,7 @@ impl<'a> Lowerer<'a> {
         self.instantiate(&sequence.element, sequence.variable, fold::add(sequence.low.clone(), index), source)
     }
 
-    pub(super) fn new_bound(&mut self) -> BoundId {
+    pub fn new_bound(&mut self) -> BoundId {
         self.code.bound_count += 1;
         BoundId(self.code.bound_count - 1)
     }

@@ -246,7 +246,8 @@ impl Nest<'_> {
             if spans_iterations && around.is_some_and(|head| self.keyword(head).is_none()) {
                 return Err(Unstructured { loc: *loc, what: "`decrease` or `relate` on a loop that `goto` enters" });
             }
-            let check = |site, condition| Statement { op: Op::Check(site, condition), loc: *loc, frame: None, volatile: false };
+            let check =
+                |site, condition| Statement { op: Op::Check(site, condition), loc: *loc, frame: None, volatile: false };
             if let (Some(variant), Some(start)) = (&clauses.variant, clauses.body)
                 && let [component] = &variant.components[..]
                 && self.origin[index] == block

@@ -273,7 +273,8 @@ impl<'a> Lowerer<'a> {
             return value;
         }
         let register = self.temporary(&value.ty);
-        let statement = Statement { op: Op::Assign(register, value.expr), loc: self.code.loc, frame: None, volatile: false };
+        let statement =
+            Statement { op: Op::Assign(register, value.expr), loc: self.code.loc, frame: None, volatile: false };
         self.code.blocks[mark.block.index()].statements.insert(mark.index, statement);
         Value { expr: Expr::Reg(register), ty: value.ty }
     }

@@ -134,7 +134,9 @@ impl<'a> Lowerer<'a> {
                 };
                 integer.promoted(self.target()).size == size
             }),
-            Wanted::Float(precision) => ty.real().is_some_and(|real| real.precision.max(Precision::Double) == precision),
+            Wanted::Float(precision) => {
+                ty.real().is_some_and(|real| real.precision.max(Precision::Double) == precision)
+            }
             Wanted::Pointer | Wanted::Count => ty.is_pointer(),
             Wanted::Text(_) => ty.pointee().is_some_and(|unit| unit.is_void() || unit.size() == Some(1)),
         }

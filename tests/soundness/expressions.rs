@@ -56,8 +56,8 @@ impl Generator {
         } else if let Some(text) = self.named(Kind::Text).filter(|_| self.random.one_in(4)) {
             format!("{text}[{}]", self.index("4"))
         } else if self.in_clause {
- self.cell()
- } else if self.uses(Feature::Casts, 6) {
+            self.cell()
+        } else if self.uses(Feature::Casts, 6) {
             format!("((unsigned char *)&{})[{}]", self.cell(), self.index("4"))
         } else if self.uses(Feature::Unions, 5) {
             let part = self.random.pick(&["whole", "bytes[0]", "bytes[1]", "halves[0]", "halves[1]"]);
@@ -77,7 +77,8 @@ impl Generator {
         }
         let (a, b) = (self.number(depth - 1), self.number(depth - 1));
         if self.uses(Feature::Bits, 2) {
-            let forms = ["(A & B)", "(A | B)", "(A ^ B)", "(A >> (B & 7))", "((A & 15) << (B & 3))", "(~A)", "(A >> 1)"];
+            let forms =
+                ["(A & B)", "(A | B)", "(A ^ B)", "(A >> (B & 7))", "((A & 15) << (B & 3))", "(~A)", "(A >> 1)"];
             return self.random.pick(&forms).replace('A', &a).replace('B', &b);
         }
         if self.uses(Feature::Casts, 4) {

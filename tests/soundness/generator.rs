@@ -295,9 +295,16 @@ impl Generator {
                 Kind::Int => &["@"],
                 Kind::Pointer => &["*@", "@ == &x", "@ == 0"],
                 Kind::Array | Kind::Text => &["@[0]", "@[1]", "@[2]", "@[3]"],
-                Kind::Record => {
-                    &["@->key", "@->items[0]", "@->items[3]", "@->low", "@->mid", "@->half", "*@->link", "@->pair.first"]
-                }
+                Kind::Record => &[
+                    "@->key",
+                    "@->items[0]",
+                    "@->items[3]",
+                    "@->low",
+                    "@->mid",
+                    "@->half",
+                    "*@->link",
+                    "@->pair.first",
+                ],
                 Kind::Node => &["@->value", "@->next == 0", "@->next->value"],
                 Kind::Pair => &["@.first", "@.second"],
                 Kind::Handle => &["**@"],

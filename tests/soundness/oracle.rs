@@ -123,7 +123,12 @@ fn mark_doubtful_calls(program: &mut Program, findings: &BTreeSet<SiteRef>) -> V
                     && !matches!(call.callee, Callee::Direct(callee) if library[callee.index()])
                 {
                     points.push(Point { function, block, statement: code.statements.len() as u32 });
-                    code.statements.push(Statement { op: Op::Choose(spare), loc: statement.loc, frame: None, volatile: false });
+                    code.statements.push(Statement {
+                        op: Op::Choose(spare),
+                        loc: statement.loc,
+                        frame: None,
+                        volatile: false,
+                    });
                 }
                 code.statements.push(statement);
             }
@@ -167,7 +172,8 @@ fn deny_observations(template: &str, showing: &Lowered) -> String {
             continue;
         }
         if !shown.is_empty() {
-            let returns = |&values: &[i32; 3]| matches!(drive(showing, driver, values, -1).outcome, Outcome::Returned(_));
+            let returns =
+                |&values: &[i32; 3]| matches!(drive(showing, driver, values, -1).outcome, Outcome::Returned(_));
             for values in inputs().filter(returns).take(DENIED_RUNS) {
                 source += &denial(showing, driver, values, &shown);
             }

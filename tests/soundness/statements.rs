@@ -28,7 +28,11 @@ impl Generator {
         let (declared, value) = object.unwrap_or_else(|| (kind.declare(&name), self.value(kind)));
         let unset = self.uses(Feature::Unset, 3);
         self.line(if unset { format!("{declared};") } else { format!("{declared} = {value};") });
-        self.admit(kind, if matches!(kind, Kind::Record | Kind::Node) { format!("(&{name})") } else { name }, assignable);
+        self.admit(
+            kind,
+            if matches!(kind, Kind::Record | Kind::Node) { format!("(&{name})") } else { name },
+            assignable,
+        );
     }
 
     fn allocate(&mut self, kind: Kind, name: String) {
@@ -92,7 +96,9 @@ impl Generator {
             }
             21 | 22 => self.bulk()?,
             23 => format!("{}->next = {};", self.named(Kind::Node)?, self.value(Kind::Node)),
-            24 => format!("{} = {}({});", self.simple_target()?, self.named(Kind::Callback)?, self.value(Kind::Pointer)),
+            24 => {
+                format!("{} = {}({});", self.simple_target()?, self.named(Kind::Callback)?, self.value(Kind::Pointer))
+            }
             25 if self.has(Feature::Contracts) => format!("_ecv_assert({});", self.clause(Self::condition)),
             26 | 27 => {
                 let mut own = self.current.clone().filter(|current| current.recursive && self.counters.is_empty())?;
@@ -125,7 +131,12 @@ impl Generator {
             3 => format!("{} = (int)strlen({});", self.place(), self.named(Kind::Text)?),
             _ if !self.has(Feature::Library) => return None,
             4 => format!("memset({to}, {}, {count} * sizeof(int));", self.random.below(2)),
-            5 => format!("memcpy({}, {}, {});", self.value(Kind::Pointer), self.value(Kind::Pointer), self.random.pick(&[1, 4])),
+            5 => format!(
+                "memcpy({}, {}, {});",
+                self.value(Kind::Pointer),
+                self.value(Kind::Pointer),
+                self.random.pick(&[1, 4])
+            ),
             _ => format!("{}({to}, {from}, {count} * sizeof(int));", self.random.pick(&["memcpy", "memmove"])),
         })
     }

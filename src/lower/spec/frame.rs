@@ -146,7 +146,8 @@ impl<'a> Lowerer<'a> {
         };
         let frames: Vec<_> = self.code.frames.iter().filter(applies).map(|frame| frame.id).collect();
         let allowing_volatile = self.code.frames.iter().filter(|it| it.lists_volatile).map(|it| it.id).collect();
-        let frame = (!frames.is_empty()).then(|| FrameCheck { site: self.frame_site(source), frames, allowing_volatile });
+        let frame =
+            (!frames.is_empty()).then(|| FrameCheck { site: self.frame_site(source), frames, allowing_volatile });
         let volatile = target.is_some_and(|memory| memory.ty.is_shared());
         self.code.push(Statement { op, loc: self.code.loc, frame, volatile });
     }

@@ -72,7 +72,8 @@ impl Executor<'_> {
                 Value::Pointer(self.make_object(size, None, true, false))
             }
             Unknown::Pointer(areas) => {
-                let zone = areas.iter().fold(made.union(Zone::UNNAMED), |zone, area| zone.union(self.area_zone(entry, area)));
+                let zone =
+                    areas.iter().fold(made.union(Zone::UNNAMED), |zone, area| zone.union(self.area_zone(entry, area)));
                 Value::Pointer(self.unknown_pointer(zone, false, None))
             }
             Unknown::Variable => Value::Number(Term::ZERO),

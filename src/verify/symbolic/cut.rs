@@ -388,7 +388,8 @@ impl Executor<'_> {
         if let Some(Roaming::Anywhere(_)) = plan.pointers.get(&held.holder) {
             // The next iteration gives the same numbers to other objects.
             let terms = &mut self.prover.terms;
-            let (first, renamed) = (terms.int(first_new), terms.fresh(Interval::new(first_new, 2 * super::objects::FIRST_MADE)));
+            let (first, renamed) =
+                (terms.int(first_new), terms.fresh(Interval::new(first_new, 2 * super::objects::FIRST_MADE)));
             let new = terms.at_most(first, next[0]);
             next[0] = terms.select(new, renamed, next[0]);
         }

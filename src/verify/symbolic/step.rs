@@ -106,7 +106,10 @@ impl<'a> Executor<'a> {
     fn enter_frames(&mut self, statement: &Statement) -> Option<Option<(SiteId, Vec<Frame>)>> {
         let check = statement.frame.as_ref().filter(|_| self.stack.len() == 2)?;
         let frames = check.frames.iter().filter_map(|id| {
-            Some(Frame { allows_volatile: check.allowing_volatile.contains(id), ..self.activation().frames.get(id)?.clone() })
+            Some(Frame {
+                allows_volatile: check.allowing_volatile.contains(id),
+                ..self.activation().frames.get(id)?.clone()
+            })
         });
         let frames = frames.collect();
         Some(self.frame_check.replace((check.site, frames)))

@@ -27,6 +27,7 @@ impl Executor<'_> {
             return Err(Ended);
         }
         let mut exit = entry.leaving(None);
+        let has_findings = self.context.summary(callee).is_some_and(|summary| !summary.open.is_empty());
         self.within(callee, Owner::Nobody, entry, |this| {
             this.describe(|this| {
                 let blocks = outcome.unknowns.iter().filter(|unknown| matches!(unknown, Unknown::Block(_))).count();
@@ -50,6 +51,7 @@ impl Executor<'_> {
                 this.activation().snapshots.insert(EXIT, after);
                 for fact in outcome.facts.iter().filter(|_| met) {
                     let formula = this.truth(entry, fact);
+                    this.claims.extend(has_findings.then_some(formula));
                     this.assume(&mut exit, formula)?;
                 }
                 Ok(())

@@ -149,7 +149,7 @@ pub struct Executor<'a> {
     pub exit: Option<State>,
     /// The conjuncts of the written precondition.
     pub declared: Vec<Term>,
-    /// What `assert` and `assume` annotations say. Unlike code, they can speak of arrays' bounds.
+    /// What annotations say, and callees with findings. Unlike code, they can speak of arrays' bounds.
     pub claims: Vec<Term>,
     /// The inferred clauses, once they are settled.
     pub precondition: Vec<Term>,

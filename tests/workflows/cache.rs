@@ -55,3 +55,82 @@ fn parallel_runs_share_a_cache_and_damage_is_a_miss() {
     assert!(compiles(&project, &format!("find shared -type f -exec truncate -s -1 {{}} + && {check}"), 0));
     project.sh(&format!("{CHECK} --cache-dir a.c")).exits(0);
 }
+
+const LIBRARY: &str = "\
+#include \"limit.h\"
+struct pair { int low, high; };
+int level;
+static const int steps[4] = {1, 2, 3, 4};
+static int pick(int i) { return steps[i]; }
+static int narrow(int i) { int row[2] = {0, 0}; return i > 5 ? row[i] : 0; }
+static int one(void) { return 1; }
+static int (*const source)(void) = one;
+int sum(const struct pair *p) { return p->low + p->high + level; }
+int last(void) { return pick(LIMIT); }
+int ratio(void) { return 100 / (steps[0] - 2); }
+int indirect(void) { return 100 / source(); }
+int wide(int n) { return n > 3 ? 0 : narrow(n); }
+int even(unsigned n);
+static int odd(unsigned n) { return n ? even(n - 1) : 0; }
+int even(unsigned n) { return n ? odd(n - 1) : 1; }
+";
+const USER: &str =
+    "int last(void);\nint share(void) { return 100 / (last() - 3); }\nint zero(int n) { return n / 0; }\n";
+
+fn library() -> Sandbox {
+    Sandbox::with(&[("lib.c", LIBRARY), ("user.c", USER), ("limit.h", "#ifndef LIMIT\n#define LIMIT 3\n#endif\n")])
+}
+
+/// Gives the output, and how many entries the run added to the cache apart from its own.
+fn same_as_cold(project: &Sandbox, options: &str) -> (String, usize) {
+    let entries = || project.sh("find \"$HOME/cache\" -mindepth 3 -type f").out.lines().count();
+    let before = entries();
+    let cached = project.sh(&format!("surec check --format json --cache-dir \"$HOME/cache\" {options}")).exits(1).out;
+    assert_eq!(cached, project.sh(&format!("surec check --format json --no-cache {options}")).out);
+    (cached, (entries() - before).saturating_sub(1))
+}
+
+#[test]
+fn an_edit_changes_the_cached_output_as_it_does_the_cold_one() {
+    let project = library();
+    let (original, _) = same_as_cold(&project, "");
+    let edits = [
+        ("return steps[i]", "return steps[i + 1]"),
+        ("{1, 2, 3, 4}", "{2, 2, 3, 4}"),
+        ("{1, 2, 3, 4}", "{1, 2, 3, 3}"),
+        ("int low, high", "char low, high"),
+        ("{ return 1; }", "{ return 0; }"),
+        ("n > 3 ? 0", "n > 9 ? 0"),
+        ("odd(n - 1)", "odd(n)"),
+        ("int wide(", "int (*exposed)(int) = narrow; int wide("),
+        ("(steps[0] - 2); }", "(steps[0] - 2); } // surec: allow(div-zero) for the test"),
+    ];
+    for (from, to) in edits {
+        project.write("lib.c", LIBRARY.replace(from, to));
+        assert_ne!(same_as_cold(&project, "").0, original, "{to}");
+    }
+    project.write("lib.c", LIBRARY);
+    for options in ["-D LIMIT=4", "--disable overflow", "--require-contracts"] {
+        assert_ne!(same_as_cold(&project, options).0, original, "{options}");
+    }
+    project.write("limit.h", "#define LIMIT 2\n");
+    assert_ne!(same_as_cold(&project, "").0, original);
+}
+
+#[test]
+fn only_what_leads_to_an_edit_is_verified_again() {
+    let project = library();
+    same_as_cold(&project, "");
+    let verified_again = |source: String| {
+        project.write("lib.c", source);
+        same_as_cold(&project, "").1
+    };
+    assert_eq!(verified_again(format!("\n/* Moved. */\n{}", LIBRARY.replace("{ return", "{\n\treturn"))), 0);
+    assert_eq!(verified_again(LIBRARY.replace("p->low + p->high", "p->high + p->low")), 1);
+    // `pick`, `last` and `share`.
+    assert_eq!(verified_again(LIBRARY.replace("steps[i]", "steps[i] & 7")), 3);
+    // These give later functions, globals and types other numbers.
+    let added = "struct extra { int n; };\nconst struct extra first = {1};\nint added(void) { return first.n; }\n";
+    assert_eq!(verified_again(LIBRARY.replace("int sum(", &format!("{added}int sum("))), 1);
+    assert!(verified_again(format!("int early(void) {{ return *\"text\"; }}\n{LIBRARY}")) >= 1);
+}

@@ -86,7 +86,7 @@ checks! {
         "No string literal or `const` object is written."
     Assertion "assertion" true Assumed Caller ["Dir 4.1"] [] [617]
         "An assertion holds."
-    Precondition "precondition" true Assumed Caller ["Dir 4.11", "17.5", "19.1", "21.13", "21.17", "21.18"] ["ARR38", "STR31", "STR32", "STR37"] []
+    Precondition "precondition" true Assumed Caller ["Dir 4.11", "19.1", "21.13", "21.17", "21.18"] ["ARR38", "STR31", "STR32", "STR37"] []
         "A call meets its callee's declared or inferred precondition."
     Postcondition "postcondition" true Assumed Author [] [] []
         "`post` and `returns` hold at every return."
@@ -108,11 +108,50 @@ checks! {
         "Unsigned `+` and `*` do not wrap."
     Conversion "conversion" false Ignored Caller [] ["INT31"] [197, 681]
         "An implicit integer conversion keeps the value."
+    Unreachable "unreachable" false Ignored Author ["2.1"] [] []
+        "Some run reaches each statement."
+    ConstPointee "const-pointee" false Ignored Author ["8.13"] [] []
+        "A pointer variable that is only read through points to `const`."
+    ShiftWidth "shift-width" false Ignored Author ["12.2"] [] []
+        "A shift count is below the width that the operand has before promotion."
+    InitialiserEffect "initialiser-effect" false Ignored Author ["13.1"] [] []
+        "An item of an initialiser list has no side effect."
+    OperandEffect "operand-effect" false Ignored Author ["13.5"] [] []
+        "An operand that a logical operator may skip has no side effect."
+    FloatCounter "float-counter" false Ignored Author ["14.1"] [] []
+        "No loop counts with a floating variable."
+    ForLoop "for-loop" false Ignored Author ["14.2"] [] []
+        "The clauses of a `for` loop set, test and step one counter, which its body leaves alone."
+    FixedCondition "fixed-condition" false Ignored Author ["14.3"] [] []
+        "A condition goes more than one way, apart from `while (1)` and `do ... while (0)`."
+    Recursion "recursion" false Ignored Author ["17.2"] [] []
+        "No call leads back to its caller."
+    ArrayArgument "array-argument" false Ignored Author ["17.5"] [] []
+        "An argument has as many elements as its array parameter declares."
+    ParameterWrite "parameter-write" false Ignored Author ["17.8"] [] []
+        "A function leaves its parameters unchanged."
+    Noreturn "noreturn" false Ignored Author ["17.9"] [] []
+        "A `_Noreturn` function never comes back."
+    MissingNoreturn "missing-noreturn" false Ignored Author ["17.11"] [] []
+        "A function that never comes back is marked `_Noreturn`."
+    EscapingLocal "escaping-local" false Ignored Author ["18.6"] [] []
+        "A local's address is not stored where it outlives the local."
+    Overlap "overlap" false Ignored Author ["19.1"] [] []
+        "The two sides of an assignment do not overlap, unless they are the same object."
+    LibraryStorage "library-storage" false Ignored Author ["21.19"] [] []
+        "What `getenv`, `localeconv`, `setlocale` and `strerror` return is treated as `const`."
+    FileContents "file-contents" false Ignored Author ["22.5"] [] []
+        "Nothing looks inside a `FILE`."
 }
 
 impl Check {
     pub fn name(self) -> &'static str {
         self.info().name
+    }
+
+    /// Whether it only looks on: the other verdicts never take it to hold.
+    pub fn is_probe(self) -> bool {
+        matches!(self, Check::ShiftWidth | Check::ArrayArgument | Check::Noreturn | Check::Overlap)
     }
 
     pub fn named(name: &str) -> Option<Check> {
@@ -178,13 +217,19 @@ impl FromIterator<Check> for CheckSet {
 #[serde(try_from = "String")]
 pub struct CheckGroup(pub Vec<Check>);
 
+impl CheckGroup {
+    pub fn misra() -> CheckGroup {
+        let serves_a_rule = |check: &Check| check.info().misra.iter().any(|id| !id.starts_with("Dir"));
+        CheckGroup(Check::ALL.iter().copied().filter(serves_a_rule).collect())
+    }
+}
+
 impl FromStr for CheckGroup {
     type Err = String;
 
     fn from_str(name: &str) -> Result<CheckGroup, String> {
-        let serves_a_rule = |check: &Check| check.info().misra.iter().any(|id| !id.starts_with("Dir"));
         match name {
-            "misra" => Ok(CheckGroup(Check::ALL.iter().copied().filter(serves_a_rule).collect())),
+            "misra" => Ok(CheckGroup::misra()),
             _ => Ok(CheckGroup(vec![name.parse()?])),
         }
     }

@@ -9,6 +9,7 @@ pub mod interp;
 pub mod ir;
 pub mod logic;
 pub mod lower;
+pub mod misra;
 pub mod project;
 pub mod report;
 pub mod settings;

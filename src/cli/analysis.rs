@@ -6,6 +6,7 @@ use crate::disk::resolve;
 use crate::frontend::{self, Command, Parsed};
 use crate::ir::{Program, Provenance};
 use crate::lower;
+use crate::misra;
 use crate::report::assemble::{assemble, file_name, remark};
 use crate::report::{AllowComment, Place, Report};
 use crate::settings::Settings;
@@ -18,6 +19,7 @@ use std::path::{Path, PathBuf};
 /// A program that is ready to be verified.
 pub struct Loaded {
     pub program: Program,
+    pub parsed: Parsed,
     /// What reading it had to say: errors, warnings, assumptions and `allow` comments.
     pub report: Report,
     /// Every file that was read.
@@ -35,7 +37,7 @@ pub fn load(commands: &[Command], settings: &Settings, directory: &Path) -> Load
         ..Report::default()
     };
     let inputs = parsed.units.iter().flat_map(|unit| &unit.inputs).map(|file| resolve(directory, file)).collect();
-    Loaded { program: lowered.program, report, inputs }
+    Loaded { program: lowered.program, parsed, report, inputs }
 }
 
 pub fn run(commands: &[Command], settings: &Settings, directory: &Path, store: Option<&Store>) -> Report {
@@ -50,7 +52,7 @@ pub fn run(commands: &[Command], settings: &Settings, directory: &Path, store: O
     // The bar is drawn on a terminal only.
     let bar = ProgressBar::new(0).with_style(style("{msg}")).with_finish(ProgressFinish::AndClear);
     bar.set_message(format!("Reading {}", counted(commands.len(), "file")));
-    let Loaded { program, mut report, inputs } = load(commands, settings, directory);
+    let Loaded { program, parsed, mut report, inputs } = load(commands, settings, directory);
 
     let listed = program.functions.iter().filter(|each| each.provenance == Provenance::User && each.body.is_some());
     bar.set_length(listed.count() as u64);
@@ -60,8 +62,9 @@ pub fn run(commands: &[Command], settings: &Settings, directory: &Path, store: O
         bar.set_message(program.function(finished).name.clone());
         bar.inc(1);
     });
-    drop(bar);
     assemble(&mut report, &program, &results, directory);
+    report.obligations.extend(misra::obligations(&parsed, settings, &report.allow_comments, directory));
+    drop(bar);
 
     // An error may come from a file that is missing, which `inputs` cannot show.
     if let Some(cache) = cache.filter(|_| report.errors.is_empty()) {

@@ -5,6 +5,7 @@ use super::options::{AnalysisOptions, BaselineOptions, CheckOptions, Stage, VERS
 use super::output::{note, print, save, use_colour};
 use super::session::Session;
 use super::{Outcome, Status, analysis, working_directory};
+use crate::checks::CheckGroup;
 use crate::frontend::{self, Command};
 use crate::ir;
 use crate::project::Threshold;
@@ -105,7 +106,8 @@ pub fn infer(options: AnalysisOptions, jobserver: &Jobserver) -> Outcome {
 }
 
 pub fn report(folder: &Path, baseline: &BaselineOptions, options: AnalysisOptions, jobserver: &Jobserver) -> Outcome {
-    let session = Session::start(&options, false, jobserver)?;
+    let mut session = Session::start(&options, false, jobserver)?;
+    session.settings.checks = options.checks(&session.project.config, &[CheckGroup::misra()])?;
     let guidelines = compliance::guidelines(&session.project.config)?;
     let report = session.report(session.baseline(baseline)?);
     let commands = &session.plan.commands;

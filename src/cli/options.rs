@@ -193,13 +193,19 @@ impl AnalysisOptions {
         }
     }
 
+    /// The checks that are on, where `more` are on by default too.
+    pub fn checks(&self, config: &Config, more: &[CheckGroup]) -> Result<CheckSet, String> {
+        let defaults = choose(CheckSet::default(), &[], more, &[])?;
+        let configured = choose(defaults, &config.only, &config.enable, &config.disable)?;
+        choose(configured, &self.only, &self.enable, &self.disable)
+    }
+
     /// The command line overrides `surec.toml`.
     pub fn settings(&self, config: &Config) -> Result<Settings, String> {
         let defaults = Settings::default();
-        let checks = choose(defaults.checks, &config.only, &config.enable, &config.disable)?;
         Ok(Settings {
             describe_loops: false,
-            checks: choose(checks, &self.only, &self.enable, &self.disable)?,
+            checks: self.checks(config, &[])?,
             unroll: self.unroll.or(config.unroll).unwrap_or(defaults.unroll),
             max_size: self.max_size.or(config.max_size),
             require_contracts: self.require_contracts || config.require_contracts,

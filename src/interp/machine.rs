@@ -17,6 +17,7 @@ use crate::ir::{
 use crate::witness::{Inputs, Point};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -114,6 +115,8 @@ pub struct Machine<'a> {
     pub outlines: FxHashMap<FunctionId, Rc<Outline>>,
     /// Whether the first function can lead to a call of the second.
     pub reaches: FxHashMap<(FunctionId, FunctionId), bool>,
+    /// The assumptions that the run has come to, if they are wanted.
+    pub passed: Option<BTreeSet<Point>>,
 }
 
 impl<'a> Machine<'a> {
@@ -132,6 +135,7 @@ impl<'a> Machine<'a> {
             specification_depth: 0,
             outlines: FxHashMap::default(),
             reaches: FxHashMap::default(),
+            passed: None,
         }
     }
 
@@ -200,7 +204,10 @@ impl<'a> Machine<'a> {
                 let value = self.choices.take(self.frame.point(), self.register_shape(*register));
                 self.assign(*register, value);
             }
-            Op::Assume(condition) => self.assume(condition)?,
+            Op::Assume(condition) => {
+                self.passed.iter_mut().for_each(|passed| _ = passed.insert(self.frame.point()));
+                self.assume(condition)?;
+            }
             Op::VolatileLoad(register, access) => {
                 let pointer = self.address(&access.pointer)?;
                 let value = self.read_volatile(pointer, self.shape(access));

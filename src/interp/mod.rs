@@ -22,7 +22,7 @@ pub use value::{Pointer, Value};
 
 use crate::ir::{FunctionId, Program, SiteRef};
 use crate::witness::{Inputs, Point};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -58,6 +58,14 @@ pub enum Outcome {
     OutOfSteps,
 }
 
+pub struct Coverage {
+    /// Each [`crate::ir::Op::Assume`] that the run came to.
+    pub passed: BTreeSet<Point>,
+    /// The points that were asked for a choice.
+    pub choices: Vec<Point>,
+    pub steps: u64,
+}
+
 /// Runs up to the first checked site that fails.
 pub fn run(program: &Program, function: FunctionId, inputs: &Inputs, limits: Limits) -> Run {
     let budget = budget::Budget::new(limits.steps);
@@ -72,3 +80,13 @@ pub fn run(program: &Program, function: FunctionId, inputs: &Inputs, limits: Lim
 
 /// An error ends the run. It is boxed to keep the common result small.
 type Flow<T = ()> = Result<T, Box<Outcome>>;
+
+/// Runs to see where the run goes, however it ends.
+pub fn cover(program: &Program, function: FunctionId, inputs: &Inputs, limits: Limits) -> Coverage {
+    let budget = budget::Budget::new(limits.steps);
+    let mut machine = machine::Machine::new(program, function, inputs, &budget);
+    machine.passed = Some(BTreeSet::new());
+    _ = machine.start(inputs).and_then(|()| machine.execute());
+    let choices = machine.choices.taken.into_keys().collect();
+    Coverage { passed: machine.passed.unwrap_or_default(), choices, steps: budget.used() }
+}

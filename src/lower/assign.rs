@@ -55,7 +55,8 @@ impl<'a> Lowerer<'a> {
             return self.store(place, value, source, wanted).map(Some);
         }
         let (target, old) = self.open_for_update(place)?;
-        let new = self.combine(&op, &target, old, value, source)?;
+        let new = self.combine(&op, &target, old, value.clone(), source)?;
+        self.probe_shift(&op, &binary.lhs, &value, source)?;
         self.put(target, new, source, wanted).map(Some)
     }
 
@@ -136,6 +137,7 @@ impl<'a> Lowerer<'a> {
             Place::Register(variable, _) => Target::Register(variable),
             Place::Memory(mut memory) => {
                 let access = self.access(&mut memory, Use::Write)?;
+                self.probe_overlap(&memory, &value, source);
                 Target::Memory(memory, access)
             }
         };

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::context::{Lowerer, Outcome, Source, Value};
 use super::fold;
 use super::jump::Jumps;
+use super::outline::Outline;
 use super::spec::{Frame, SpecState};
 use super::survey::Survey;
 use super::types::Ty;
@@ -32,6 +33,8 @@ pub struct Builder {
     pub name: String,
     pub provenance: Provenance,
     pub result: Ty,
+    pub is_noreturn: bool,
+    pub outline: Option<Outline>,
     /// Where a struct result goes.
     pub result_pointer: Option<RegId>,
     pub blocks: Vec<Block>,
@@ -71,6 +74,8 @@ impl Default for Builder {
             name: String::new(),
             provenance: Provenance::User,
             result: Ty::void(),
+            is_noreturn: false,
+            outline: None,
             result_pointer: None,
             writes_volatile: false,
             blocks: vec![Block { statements: Vec::new(), exit: Exit::Stop, loc: Loc::default() }],
@@ -147,7 +152,14 @@ impl Builder {
         self.assigned.extend(named);
         let harmless = matches!(statement.op, Op::Assign(..) | Op::Check(..) | Op::VolatileLoad(..) | Op::Begin { .. });
         self.memory_changes += usize::from(!harmless);
+        self.trace(&statement.op);
         self.blocks[self.current.index()].statements.push(statement);
+    }
+
+    pub fn trace(&mut self, op: &Op) {
+        if let Some(outline) = &mut self.outline {
+            outline.trace.push(Statement { op: op.clone(), loc: self.loc, frame: None, volatile: false });
+        }
     }
 
     pub fn emit(&mut self, op: Op) {
@@ -275,6 +287,7 @@ impl<'a> Lowerer<'a> {
         let register = self.temporary(&value.ty);
         let statement =
             Statement { op: Op::Assign(register, value.expr), loc: self.code.loc, frame: None, volatile: false };
+        self.code.trace(&statement.op);
         self.code.blocks[mark.block.index()].statements.insert(mark.index, statement);
         Value { expr: Expr::Reg(register), ty: value.ty }
     }
@@ -285,7 +298,7 @@ impl<'a> Lowerer<'a> {
         let (mark, loc) = (code.mark(), code.loc);
         let counts = (code.blocks.len(), code.registers.len(), code.locals.len(), code.sites.len());
         let evaluation = replace(&mut code.evaluation, mode);
-        let saved = (take(&mut code.jumps), take(&mut code.keyword_loops), take(&mut code.frames));
+        let saved = (take(&mut code.jumps), take(&mut code.keyword_loops), take(&mut code.frames), code.outline.take());
         let definedness = code.spec.as_mut().map(|spec| take(&mut spec.conditions));
         code.current = code.new_block();
 
@@ -300,7 +313,7 @@ impl<'a> Lowerer<'a> {
         code.assigned.truncate(mark.assigned);
         (code.current, code.loc, code.memory_changes, code.evaluation) =
             (mark.block, loc, mark.memory_changes, evaluation);
-        (code.jumps, code.keyword_loops, code.frames) = saved;
+        (code.jumps, code.keyword_loops, code.frames, code.outline) = saved;
         if let (Some(spec), Some(conditions)) = (&mut code.spec, definedness) {
             spec.conditions = conditions;
         }

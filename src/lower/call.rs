@@ -274,7 +274,11 @@ impl<'a> Lowerer<'a> {
                 {
                     (value, parameter.ty.clone())
                 }
-                Some(parameter) => (self.convert(value, &parameter.ty, at)?, parameter.ty.unqualified()),
+                Some(parameter) => {
+                    let value = self.convert(value, &parameter.ty, at)?;
+                    self.probe_argument(parameter, &value, at);
+                    (value, parameter.ty.unqualified())
+                }
                 None => self.promote_argument(value, at).map(|value| (value.clone(), value.ty))?,
             };
             arguments.push(match ty.is_scalar() {

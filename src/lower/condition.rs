@@ -3,7 +3,7 @@
 use lang_c::ast::{BinaryOperator as C, ConditionalExpression, Expression, UnaryOperator};
 use lang_c::span::Node;
 
-use super::builder::LARGEST_OPERAND;
+use super::builder::{Evaluation, LARGEST_OPERAND};
 use super::context::{Lowerer, Outcome, Source, Value};
 use super::expression::{binary_parts, unary_parts};
 use super::fold;
@@ -36,6 +36,24 @@ impl<'a> Lowerer<'a> {
         let test = self.test(condition)?;
         self.at(condition.span);
         Ok(self.split(test))
+    }
+
+    /// The same, for the condition of a statement.
+    pub fn controlling_branch(&mut self, condition: &'a syntax::Expr) -> Outcome<(BlockId, BlockId)> {
+        let test = self.controlling_test(condition)?;
+        self.at(condition.span);
+        Ok(self.split(test))
+    }
+
+    fn controlling_test(&mut self, condition: &'a syntax::Expr) -> Outcome<Test> {
+        let test = self.test(condition)?;
+        if !self.is_outlining() || matches!(test, Test::Pure(Expr::Int(_))) {
+            self.mark_condition(condition.span, &[]);
+            return Ok(test);
+        }
+        let (yes, no) = self.split(test);
+        self.mark_condition(condition.span, &[yes, no]);
+        Ok(Test::Split { yes, no })
     }
 
     fn split(&mut self, test: Test) -> (BlockId, BlockId) {
@@ -71,7 +89,11 @@ impl<'a> Lowerer<'a> {
                 }
                 return;
             }
-            condition => Exit::Branch { condition, then, otherwise },
+            condition => {
+                let assumed = self.is_outlining().then(|| Op::Assume(condition.clone()));
+                assumed.iter().for_each(|op| self.code.trace(op));
+                Exit::Branch { condition, then, otherwise }
+            }
         };
         self.code.close(exit, self.code.current);
     }
@@ -109,15 +131,17 @@ impl<'a> Lowerer<'a> {
     fn test_both(&mut self, a: &'a syntax::Expr, b: &'a syntax::Expr, is_or: bool) -> Outcome<Test> {
         let first = match self.test(a)? {
             Test::Pure(Expr::Int(value)) if (value != 0) == is_or => {
-                self.type_of(b)?;
+                if self.aside(Evaluation::Skipped, |this| this.operand(b))?.1 {
+                    self.record_breach(Check::OperandEffect, b.span, false);
+                }
                 return Ok(Test::Pure(fold::boolean(is_or)));
             }
-            Test::Pure(Expr::Int(_)) => return self.test(b),
+            Test::Pure(Expr::Int(_)) => return self.quietly(Check::OperandEffect, b.span, |this| this.test(b)),
             first => first,
         };
         let (start, second_block) = (self.code.current, self.code.new_block());
         self.code.current = second_block;
-        let second = self.test(b)?;
+        let second = self.quietly(Check::OperandEffect, b.span, |this| this.test(b))?;
         if let (Test::Pure(a), Test::Pure(b)) = (&first, &second)
             && self.code.is_untouched(second_block)
             && fold::size(a) + fold::size(b) <= LARGEST_OPERAND
@@ -140,7 +164,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn test_choice(&mut self, choice: &'a ConditionalExpression) -> Outcome<Test> {
-        let (then, otherwise) = match self.test(&choice.condition)? {
+        let (then, otherwise) = match self.controlling_test(&choice.condition)? {
             Test::Pure(Expr::Int(value)) => {
                 return self.test(if value != 0 { &choice.then_expression } else { &choice.else_expression });
             }
@@ -188,7 +212,7 @@ impl<'a> Lowerer<'a> {
             let value = tested.insert(self.share(value)).clone();
             Test::Pure(self.condition(value, source)?)
         } else {
-            self.test(condition)?
+            self.controlling_test(condition)?
         };
         let then = |this: &mut Self| tested.clone().map_or_else(|| this.value(then_expression), Ok);
         let otherwise = |this: &mut Self| this.value(else_expression);

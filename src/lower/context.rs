@@ -9,6 +9,7 @@ use super::builder::Builder;
 use super::facts::Shape;
 use super::intern::TypeTable;
 use super::link::{Linker, SymbolId};
+use super::outline::Outline;
 use super::place::{Memory, Variable};
 use super::types::{Integer, Ty};
 use crate::checks::{Check, WhenOff};
@@ -124,6 +125,8 @@ pub struct Lowerer<'a> {
     pub lost_contracts: FxHashSet<FunctionId>,
     pub errors: Vec<InputError>,
     pub assumptions: Vec<String>,
+    /// `None` where they are not wanted.
+    pub outlines: Option<Vec<(FunctionId, Outline)>>,
 }
 
 /// Longer stretches of source are not quoted whole, which keeps a long expression linear.
@@ -150,6 +153,7 @@ impl<'a> Lowerer<'a> {
             lost_contracts: FxHashSet::default(),
             errors: Vec::new(),
             assumptions: Vec::new(),
+            outlines: None,
         }
     }
 

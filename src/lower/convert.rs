@@ -71,6 +71,9 @@ impl Lowerer<'_> {
         let mut ty = to.unqualified();
         ty.qualifiers.non_null = ty.is_pointer() && value.ty.qualifiers.non_null;
         self.note_converted_function(&value.ty, to);
+        if self.is_outlined_stream(&value.ty) && to.is_pointer() && !self.is_outlined_stream(to) {
+            self.record_breach(Check::FileContents, source, false);
+        }
         let address = IntType { bits: (self.target().pointer.size * 8) as u8, signed: false };
         let expr = match (&value.ty.kind, &to.kind) {
             (_, Kind::Void) => Expr::int(0),

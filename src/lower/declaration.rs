@@ -248,6 +248,7 @@ impl<'a> Lowerer<'a> {
             position: name.span.start,
             ty: int.clone(),
             out: false,
+            array_size: None,
         };
         let mut parameters: Vec<_> = names.iter().map(undeclared).collect();
         for declaration in declarations {

@@ -380,6 +380,7 @@ impl<'a> Lowerer<'a> {
     /// A parameter that is declared as an array or a function is a pointer.
     pub fn adjusted(&self, declared: Declared<'a>, span: Span) -> Parameter {
         let Declared { name, mut ty, attributes } = declared;
+        let array_size = ty.element().and(ty.size()).filter(|&size| size > 0);
         if ty.element().is_some() || ty.signature().is_some() {
             let array = ty.element().is_some();
             let qualifiers = Qualifiers { array, non_null: self.position.ecv_pointers, ..ty.qualifiers };
@@ -390,6 +391,7 @@ impl<'a> Lowerer<'a> {
             name: name.map(|name| name.node.name.clone()).unwrap_or_default(),
             position: name.map_or(span, |name| name.span).start,
             ty,
+            array_size,
             out: attributes.has(attribute::OUT),
         }
     }

@@ -398,8 +398,10 @@ impl<'a> Lowerer<'a> {
         };
         let (a, mark) = (self.modular_value(lhs, left)?, self.code.mark());
         let b = self.modular_value(rhs, right)?;
-        let a = self.pin(mark, a);
-        Ok(self.operate(&operator.node, a, b, source, modular)?.into())
+        let (a, count) = (self.pin(mark, a), b.clone());
+        let value = self.operate(&operator.node, a, b, source, modular)?;
+        self.probe_shift(&operator.node, lhs, &count, source)?;
+        Ok(value.into())
     }
 
     fn is_power_of_two(&mut self, expr: &'a syntax::Expr) -> Outcome<bool> {

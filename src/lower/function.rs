@@ -10,6 +10,7 @@ use super::builder::Builder;
 use super::context::{Binding, Fault, Lowerer, Outcome};
 use super::declarator::own_parameter_list;
 use super::link::{Definition, SymbolId};
+use super::outline::{Outline, Slot};
 use super::place::{Memory, Use, Variable};
 use super::survey::{names_in_body, survey};
 use super::types::{Parameter, Signature};
@@ -103,6 +104,9 @@ impl<'a> Lowerer<'a> {
 
     pub fn finish_function(&mut self, id: FunctionId, contract: Contract, body: Option<Body>) {
         let (code, function) = (std::mem::take(&mut self.code), &mut self.functions[id.index()]);
+        if let (Some(outlines), Some(outline)) = (&mut self.outlines, code.outline) {
+            outlines.push((id, outline));
+        }
         (function.registers, function.sites) = (code.registers, code.sites);
         (function.contract, function.body) = (contract, body);
         tidy::drop_unused_sites(function);
@@ -114,6 +118,7 @@ impl<'a> Lowerer<'a> {
         let Function { name, provenance, loc, .. } = &self.functions[id.index()];
         self.code = Builder::new(name.clone(), *provenance, *loc);
         self.code.result = signature.result.clone();
+        self.code.is_noreturn = self.linker[symbol].noreturn;
         let contracts = self.linker.contracts(symbol);
         let mut kinds = Vec::new();
         for (index, parameter) in signature.parameters.iter().enumerate() {
@@ -160,6 +165,9 @@ impl<'a> Lowerer<'a> {
     ) -> Outcome<Body> {
         let (block, list) = (&node.node.statement, own_parameter_list(&node.node.declarator.node));
         let Statement::Compound(items) = &block.node else { return self.invalid(block.span, "a body needs braces") };
+        if self.outlines.is_some() && self.is_reported() {
+            self.code.outline = Some(Outline::new(self.code.is_noreturn));
+        }
         self.code.survey = survey(&signature.parameters, block);
         self.open_function_frame(contract, signature);
         self.scoped(|this| {
@@ -171,6 +179,7 @@ impl<'a> Lowerer<'a> {
                 }
                 this.receive(index, &parameter)?;
             }
+            this.end_parameters();
             this.reserve_objects(block.span);
             this.block_items(items)?;
             let brace = this.unit().end_loc(block.span);
@@ -179,6 +188,7 @@ impl<'a> Lowerer<'a> {
                 this.cross(this.code.jumps.depth, None, block.span)?;
             }
             let result = this.missing_result(brace);
+            this.probe_return();
             this.code.leave(Exit::Return(result));
             this.resolve_gotos()
         })?;
@@ -186,12 +196,13 @@ impl<'a> Lowerer<'a> {
     }
 
     fn receive(&mut self, index: usize, parameter: &Parameter) -> Outcome<()> {
+        let (register, name) =
+            (RegId(index as u32), Span::span(parameter.position, parameter.position + parameter.name.len()));
         if !parameter.ty.is_scalar() || self.fits_register(&parameter.ty, parameter.position) {
+            self.record_variable(Slot::Register(register), &parameter.name, name);
             self.bind_parameter(index, parameter);
             return Ok(());
         }
-        let (register, name) =
-            (RegId(index as u32), Span::span(parameter.position, parameter.position + parameter.name.len()));
         let mut memory = self.begin_object(&parameter.name, &parameter.ty, name.into())?;
         let access = self.access(&mut memory.clone().read_only(false), Use::Write)?;
         self.code.emit(Op::Store(access, Expr::Reg(register)));

@@ -4,19 +4,25 @@ use lang_c::ast::{CompoundLiteral, Declaration, Expression, Identifier, Initiali
 use lang_c::span::Node;
 
 use super::builder::Evaluation;
-use super::context::{Binding, Lowerer, Outcome, Source};
+use super::context::{Binding, Lowerer, Outcome, Source, Value};
 use super::convert::zero;
 use super::declarator::{Declared, Storage};
 use super::fold;
 use super::initialiser::{Entry, Plan, Slot};
 use super::jump::Resident;
+use super::outline;
 use super::place::{Memory, Variable};
 use super::types::{Kind, Ty};
-use crate::frontend::syntax::attribute;
+use crate::checks::Check;
+use crate::frontend::syntax::{self, attribute};
 use crate::ir::{Access, Expr, Local, LocalId, Member, Op, Span};
 
 /// A longer string is copied from its literal instead of being stored element by element.
 const LONGEST_SPELLED_TEXT: usize = 64;
+
+fn is_list(initialiser: &Node<Initializer>) -> bool {
+    matches!(initialiser.node, Initializer::List(_))
+}
 
 impl<'a> Lowerer<'a> {
     pub fn local_declaration(&mut self, declaration: &'a Declaration) -> Outcome<()> {
@@ -78,6 +84,9 @@ impl<'a> Lowerer<'a> {
         declared: Declared<'a>,
         initialiser: Option<&'a Node<Initializer>>,
     ) -> Outcome<()> {
+        if initialiser.is_some() {
+            self.mark_code(name.span);
+        }
         let cleanup = declared.attributes.argument("cleanup");
         if cleanup.is_none() && self.fits_register(&declared.ty, name.span.start) {
             return self.register_variable(name, declared.ty, initialiser);
@@ -95,7 +104,7 @@ impl<'a> Lowerer<'a> {
         };
         self.bind(&name.node.name, Binding::Object(Box::new(memory.clone())));
         if let Some(plan) = plan {
-            self.initialise_object(&memory.base, &plan)?;
+            self.initialise_object(&memory.base, &plan, initialiser.is_some_and(is_list))?;
         }
         if let Some(function) = cleanup {
             let binding =
@@ -114,6 +123,7 @@ impl<'a> Lowerer<'a> {
         let (size, blank) = (Expr::int(size), self.new_local(&name.node.name, ty));
         self.code.locals[local.index()] = self.code.locals[blank.index()].clone();
         self.code.jumps.reserved_sizes.insert(local, size.clone());
+        self.record_variable(outline::Slot::Local(local), &name.node.name, name.span);
         if unset {
             self.code.emit(Op::Begin { local: blank, size: size.clone() });
             self.code.emit(Op::Copy { to: Expr::Local(local), from: Expr::Local(blank), size });
@@ -130,6 +140,7 @@ impl<'a> Lowerer<'a> {
     ) -> Outcome<()> {
         let (register, bypassed) =
             (self.register(&name.node.name, &ty), self.code.survey.bypassed.contains(&name.span.start));
+        self.record_variable(outline::Slot::Register(register), &name.node.name, name.span);
         let mut variable = Variable { register, ty, may_be_unset: bypassed || initialiser.is_none(), known: None };
         self.bind(&name.node.name, Binding::Register(variable.clone()));
         if variable.may_be_unset {
@@ -141,7 +152,7 @@ impl<'a> Lowerer<'a> {
         let Some(initialiser) = initialiser else { return Ok(()) };
         let value = match self.plan(&variable.ty, initialiser)?.entries.first() {
             Some(entry) => {
-                let value = self.value(entry.value)?;
+                let value = self.initial_value(entry.value, is_list(initialiser))?;
                 self.convert(value, &variable.ty, entry.value.span.into())?.expr
             }
             None => zero(&variable.ty),
@@ -153,6 +164,14 @@ impl<'a> Lowerer<'a> {
         self.at(name.span);
         self.code.emit(Op::Assign(register, value));
         Ok(())
+    }
+
+    fn initial_value(&mut self, expr: &'a syntax::Expr, is_listed: bool) -> Outcome<Value> {
+        if is_listed {
+            self.quietly(Check::InitialiserEffect, expr.span, |this| this.value(expr))
+        } else {
+            self.value(expr)
+        }
     }
 
     pub fn new_local(&mut self, name: &str, ty: &Ty) -> LocalId {
@@ -167,6 +186,7 @@ impl<'a> Lowerer<'a> {
             return self.invalid(source, "an object cannot be `void`");
         }
         let (size, local) = (self.size_of(ty, source.whole)?, self.new_local(name, ty));
+        self.record_variable(outline::Slot::Local(local), name, source.operator);
         self.at(source);
         self.code.emit(Op::Begin { local, size: size.clone() });
         self.code.jumps.admit(Resident::Local { local, size });
@@ -189,11 +209,11 @@ impl<'a> Lowerer<'a> {
             return Ok(Memory::named(Expr::Global(id), plan.ty, literal.span).read_only(ty.is_constant()));
         }
         let memory = self.begin_object("", &plan.ty, literal.span.into())?;
-        self.initialise_object(&memory.base, &plan)?;
+        self.initialise_object(&memory.base, &plan, true)?;
         Ok(memory)
     }
 
-    fn initialise_object(&mut self, object: &Expr, plan: &Plan<'a>) -> Outcome<()> {
+    fn initialise_object(&mut self, object: &Expr, plan: &Plan<'a>, is_list: bool) -> Outcome<()> {
         let end = |covered: u128, entry: &Entry| {
             let adjoins = entry.slot.first_bit() == covered && entry.slot.ty.element().is_none();
             if adjoins { covered + entry.slot.bit_count() } else { covered }
@@ -224,7 +244,7 @@ impl<'a> Lowerer<'a> {
                 }
                 continue;
             }
-            let value = self.value(source)?;
+            let value = self.initial_value(source, is_list)?;
             let value = self.convert(value, &slot.ty, source.span.into())?;
             let value = self.narrow_to_field(value, slot.bits, source.span.into()).expr;
             self.at(source.span);

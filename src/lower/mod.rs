@@ -29,7 +29,9 @@ mod layout;
 mod link;
 mod literal;
 mod local;
+pub mod outline;
 mod place;
+mod probes;
 mod record;
 mod spec;
 mod statement;
@@ -52,13 +54,23 @@ pub struct Lowered {
     pub errors: Vec<InputError>,
     /// Sorted, without repeats.
     pub assumptions: Vec<String>,
+    /// Of the user's functions, from [`outline()`] alone.
+    pub outlines: Vec<(ir::FunctionId, outline::Outline)>,
 }
 
 /// Lowering recurses as deep as the source nests. Only the pages that it touches are ever mapped.
 const STACK_BYTES: usize = 512 << 20;
 
 pub fn lower(parsed: &Parsed, settings: &Settings) -> Lowered {
-    let work = || Lowerer::new(parsed, settings).run();
+    on_deep_stack(|| Lowerer::new(parsed, settings).run())
+}
+
+/// Gives a program that has marks in it, and is not for verifying.
+pub fn outline(parsed: &Parsed, settings: &Settings) -> Lowered {
+    on_deep_stack(|| Lowerer { outlines: Some(Vec::new()), ..Lowerer::new(parsed, settings) }.run())
+}
+
+fn on_deep_stack(work: impl Fn() -> Lowered + Copy + Send) -> Lowered {
     std::thread::scope(|scope| match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
         Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         Err(_) => work(),
@@ -91,6 +103,6 @@ impl Lowerer<'_> {
         errors.dedup();
         assumptions.sort();
         assumptions.dedup();
-        Lowered { program, errors, assumptions }
+        Lowered { program, errors, assumptions, outlines: self.outlines.unwrap_or_default() }
     }
 }

@@ -108,7 +108,7 @@ impl Memory {
         fold::offset(self.base.clone(), self.offset.clone())
     }
 
-    fn member(&self) -> Option<Member> {
+    pub fn member(&self) -> Option<Member> {
         match self.path {
             Path::Start => None,
             Path::Following(member) => Some(member),
@@ -145,6 +145,9 @@ impl Lowerer<'_> {
         let Some(ty) = pointer.ty.pointee().cloned() else {
             return self.invalid(source, format!("`{}` is not a pointer", pointer.ty));
         };
+        if self.is_outlined_stream(&pointer.ty) {
+            self.record_breach(Check::FileContents, source, true);
+        }
         let may_be_null = !(self.in_spec() && pointer.ty.qualifiers.non_null);
         let named = Memory::named(self.share(pointer).expr, ty, source);
         Ok(Memory { reach: Reach::Single, extent: None, may_be_null, indirect: true, may_be_unset: true, ..named })

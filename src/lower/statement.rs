@@ -1,11 +1,12 @@
 //! Statements.
 
-use lang_c::ast::{BlockItem, ForInitializer, IfStatement, Label, Statement};
+use lang_c::ast::{BlockItem, ForInitializer, ForStatement, IfStatement, Label, Statement};
 use lang_c::span::{Node, Span};
 
 use super::builder::Evaluation;
 use super::context::{Lowerer, Outcome, Value};
 use super::jump::Resident;
+use super::outline::ForLoop;
 use super::place::Memory;
 use crate::frontend::syntax;
 use crate::ir::structure::KeywordLoop;
@@ -24,6 +25,7 @@ struct Iteration<'a> {
 impl<'a> Lowerer<'a> {
     pub fn statement(&mut self, statement: &'a Node<Statement>) -> Outcome<()> {
         let span = statement.span;
+        self.mark_statement(statement);
         let iteration = |keyword, condition, body| Iteration { span, keyword, condition, step: None, body };
         match &statement.node {
             Statement::Labeled(_) => self.labels(statement).and_then(|inner| self.statement(inner)),
@@ -34,18 +36,13 @@ impl<'a> Lowerer<'a> {
                 None => self.if_statement(&test.node),
             },
             Statement::Switch(switch) => self.switch(switch),
-            Statement::While(it) => self.iterate(iteration("while", Some(&*it.node.expression), &it.node.statement)),
-            Statement::DoWhile(it) => self.iterate(iteration("do", Some(&*it.node.expression), &it.node.statement)),
-            Statement::For(it) => self.in_block(span, |this| {
-                match &it.node.initializer.node {
-                    ForInitializer::Empty => {}
-                    ForInitializer::Expression(expr) => this.discard(expr)?,
-                    ForInitializer::Declaration(declaration) => this.local_declaration(&declaration.node)?,
-                    ForInitializer::StaticAssert(assertion) => this.static_assert(assertion)?,
-                }
-                let parts = iteration("for", it.node.condition.as_deref(), &it.node.statement);
-                this.iterate(Iteration { step: it.node.step.as_deref(), ..parts })
-            }),
+            Statement::While(it) => {
+                self.iterate(iteration("while", Some(&*it.node.expression), &it.node.statement)).map(drop)
+            }
+            Statement::DoWhile(it) => {
+                self.iterate(iteration("do", Some(&*it.node.expression), &it.node.statement)).map(drop)
+            }
+            Statement::For(it) => self.in_block(span, |this| this.for_statement(&it.node, span)),
             Statement::Goto(label) => {
                 self.goto(&label.node.name, span);
                 Ok(())
@@ -98,7 +95,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn if_statement(&mut self, test: &'a IfStatement) -> Outcome<()> {
-        let (yes, no) = self.branch(&test.condition)?;
+        let (yes, no) = self.controlling_branch(&test.condition)?;
         let end = self.code.new_block();
         for (block, arm) in [(yes, Some(&test.then_statement)), (no, test.else_statement.as_ref())] {
             self.code.current = block;
@@ -108,7 +105,22 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    fn iterate(&mut self, iteration: Iteration<'a>) -> Outcome<()> {
+    fn for_statement(&mut self, it: &'a ForStatement, span: Span) -> Outcome<()> {
+        let ((), start) = self.traced(|this| match &it.initializer.node {
+            ForInitializer::Empty => Ok(()),
+            ForInitializer::Expression(expr) => this.discard(expr),
+            ForInitializer::Declaration(declaration) => this.local_declaration(&declaration.node),
+            ForInitializer::StaticAssert(assertion) => this.static_assert(assertion),
+        })?;
+        let (keyword, condition, step) = ("for", it.condition.as_deref(), it.step.as_deref());
+        let parts = self.iterate(Iteration { span, keyword, condition, step, body: &it.statement })?;
+        let keyword = Span::span(span.start, span.start + keyword.len());
+        self.record(keyword, ForLoop { start, ..parts }, |outline| &mut outline.for_loops);
+        Ok(())
+    }
+
+    /// Gives the code of its parts.
+    fn iterate(&mut self, iteration: Iteration<'a>) -> Outcome<ForLoop> {
         let Iteration { span, keyword, condition, step, body } = iteration;
         let (written, body) = syntax::loop_body(body);
         self.at(Span::span(span.start, span.start + keyword.len()));
@@ -122,14 +134,18 @@ impl<'a> Lowerer<'a> {
         self.code.flow_into(head);
         let test = |this: &mut Self| -> Outcome<()> {
             if let Some(condition) = condition {
-                let (yes, no) = this.branch(condition)?;
+                // `while (1)` and `do ... while (0)` are idioms, not conditions.
+                let constant = if this.is_outlining() { this.try_integer_constant(condition)? } else { None };
+                let is_idiom = constant.is_some_and(|value| value != 0 || keyword == "do");
+                let (yes, no) = if is_idiom { this.branch(condition) } else { this.controlling_branch(condition) }?;
                 this.join(no, end.block);
                 this.code.current = yes;
             }
             Ok(())
         };
+        let mut parts = ForLoop::default();
         if keyword != "do" {
-            test(self)?;
+            parts.condition = condition.and(Some(self.traced(test)?.1));
         }
         clauses.body = Some(self.code.current);
         self.code.keyword_loops.insert(head, KeywordLoop { loc, clauses });
@@ -137,18 +153,18 @@ impl<'a> Lowerer<'a> {
         let next = self.destination();
         self.code.jumps.breaks.push(end);
         self.code.jumps.continues.push(next);
-        self.statement(body)?;
+        parts.body = self.traced(|this| this.statement(body))?.1;
         self.code.jumps.breaks.pop();
         self.code.jumps.continues.pop();
         self.code.flow_into(next.block);
-        step.map_or(Ok(()), |step| self.discard(step))?;
+        parts.step = step.map(|step| self.traced(|this| this.discard(step))).transpose()?.map(|traced| traced.1);
         if keyword == "do" {
             test(self)?;
         }
         self.code.close(Exit::Goto(head), end.block);
         self.code.frames.truncate(frames);
         let inner = std::mem::replace(&mut self.code.jumps.depth, end.depth);
-        self.cross(inner, end.depth, span)
+        self.cross(inner, end.depth, span).map(|()| parts)
     }
 
     fn return_statement(&mut self, expr: Option<&'a syntax::Expr>, span: Span) -> Outcome<()> {
@@ -174,6 +190,7 @@ impl<'a> Lowerer<'a> {
             self.cross(self.code.jumps.depth, None, span)?;
         }
         self.at(span);
+        self.probe_return();
         self.code.leave(Exit::Return(result));
         Ok(())
     }

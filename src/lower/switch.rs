@@ -54,18 +54,21 @@ impl<'a> Lowerer<'a> {
         });
         self.code.current = dispatch;
         self.at(switch.node.expression.span);
-        self.dispatch(&value.expr, &arms, default.unwrap_or(end.block));
+        let mut ways = Vec::new();
+        self.dispatch(&value.expr, &arms, default.unwrap_or(end.block), &mut ways);
+        self.mark_condition(switch.node.expression.span, &ways);
         self.code.current = end.block;
         Ok(())
     }
 
-    fn dispatch(&mut self, value: &Expr, arms: &[Arm], default: BlockId) {
+    /// Adds to `ways` the block in which each outcome is first known.
+    fn dispatch(&mut self, value: &Expr, arms: &[Arm], default: BlockId, ways: &mut Vec<BlockId>) {
         if arms.len() > LONGEST_CHAIN {
             let (lower, upper) = arms.split_at(arms.len() / 2);
             let (below, above) = self.fork(fold::less(value.clone(), Expr::Int(upper[0].low)));
             for (block, half) in [(below, lower), (above, upper)] {
                 self.code.current = block;
-                self.dispatch(value, half, default);
+                self.dispatch(value, half, default, ways);
             }
             return;
         }
@@ -75,8 +78,10 @@ impl<'a> Lowerer<'a> {
                 false => fold::between(Expr::Int(low), value.clone(), Expr::Int(high)),
             });
             self.join(matched, block);
+            ways.push(matched);
             self.code.current = rest;
         }
+        ways.push(self.code.current);
         self.join(self.code.current, default);
     }
 

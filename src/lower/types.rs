@@ -131,6 +131,8 @@ pub struct Parameter {
     pub position: usize,
     pub ty: Ty,
     pub out: bool,
+    /// In bytes, where it is declared as an array of fixed length.
+    pub array_size: Option<u64>,
 }
 
 impl Integer {

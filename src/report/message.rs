@@ -60,6 +60,69 @@ fn phrases(check: Check) -> [&'static str; 3] {
         Check::Conversion => {
             ["converting {} keeps its value", "converting {} may change its value", "converting {} changes its value"]
         }
+        Check::Unreachable => ["{} is reached", "{} may never be reached", "{} is never reached"],
+        Check::ConstPointee => {
+            ["{} needs to write what it points to", "{} could perhaps point to `const`", "{} could point to `const`"]
+        }
+        Check::ShiftWidth => [
+            "the count in {} is below the operand's own width",
+            "the count in {} may reach the operand's own width",
+            "the count in {} reaches the operand's own width",
+        ],
+        Check::InitialiserEffect => [
+            "the initialiser {} has no side effect",
+            "the initialiser {} may have a side effect",
+            "the initialiser {} has a side effect",
+        ],
+        Check::OperandEffect => [
+            "the right operand {} has no side effect",
+            "the right operand {} may have a side effect",
+            "the right operand {} has a side effect",
+        ],
+        Check::FloatCounter => {
+            ["{} does not count a loop", "the floating {} may count a loop", "the floating {} counts a loop"]
+        }
+        Check::ForLoop => [
+            "the {} loop is a plain counting one",
+            "the {} loop may not be a plain counting one",
+            "the {} loop is not a plain counting one",
+        ],
+        Check::FixedCondition => {
+            ["the condition {} varies", "the condition {} may never vary", "the condition {} never varies"]
+        }
+        Check::Recursion => ["{} is not recursive", "{} may be recursive", "{} is recursive"],
+        Check::ArrayArgument => [
+            "{} is as long as the parameter declares",
+            "{} may be shorter than the parameter declares",
+            "{} is shorter than the parameter declares",
+        ],
+        Check::ParameterWrite => {
+            ["the parameter {} is not changed", "the parameter {} may be changed", "the parameter {} is changed"]
+        }
+        Check::Noreturn => [
+            "the `_Noreturn` function {} does not return here",
+            "the `_Noreturn` function {} may return",
+            "the `_Noreturn` function {} returns",
+        ],
+        Check::MissingNoreturn => [
+            "{} can return",
+            "{} may never return, and is not marked `_Noreturn`",
+            "{} never returns, but is not marked `_Noreturn`",
+        ],
+        Check::EscapingLocal => [
+            "the address of {} does not outlive it",
+            "the address of {} may outlive it",
+            "the address of {} outlives it",
+        ],
+        Check::Overlap => ["the sides of {} do not overlap", "the sides of {} may overlap", "the sides of {} overlap"],
+        Check::LibraryStorage => [
+            "the result of {} is treated as `const`",
+            "the result of {} may be treated as writable",
+            "the result of {} is treated as writable",
+        ],
+        Check::FileContents => {
+            ["{} does not look inside a `FILE`", "{} may be used to look inside a `FILE`", "{} looks inside a `FILE`"]
+        }
         _ => ["{} passes this check", "{} may fail this check", "{} fails this check"],
     }
 }

@@ -16,5 +16,6 @@ mod search;
 mod summary;
 mod symbolic;
 
+pub use call_graph::CallGraph;
 use context::Context;
 pub use schedule::verify;

@@ -10,7 +10,7 @@ fn rows(project: &Sandbox, name: &str) -> Vec<csv::StringRecord> {
 }
 
 /// The statuses of some rules, in a report on these files.
-fn statuses<const N: usize>(files: &[(&str, &str)], options: &str, rules: [&str; N]) -> [String; N] {
+pub fn statuses<const N: usize>(files: &[(&str, &str)], options: &str, rules: [&str; N]) -> [String; N] {
     let project = Sandbox::with(files);
     project.sh(&format!("surec report -o out {options}")).says("Wrote out/index.html");
     let rows = rows(&project, "compliance-summary.csv");
@@ -56,7 +56,8 @@ fn a_violation_counts_against_its_own_rule() {
 fn only_an_approved_record_is_a_deviation() {
     let status = |source: &str, settings: &str| statuses(&[("a.c", source), ("surec.toml", settings)], "", ["18.1"]);
     let allowed = buggy().replace(": 0;", ": 0; // surec: allow(bounds) two bits only");
-    assert_eq!(status(&allowed, ""), ["Violations"]);
+    // No failing input is sought for what is allowed.
+    assert_eq!(status(&allowed, ""), ["Unproved"]);
     assert_eq!(status(&buggy(), APPROVED), ["Deviations"]);
     assert_eq!(status(&buggy(), &APPROVED.replace("a.c", "b.c")), ["Violations"]);
     assert_eq!(
@@ -76,7 +77,8 @@ const ODD_REASON: &str = "=1+1 <img src=x> \"quoted\" | `x`";
 fn odd_project() -> Sandbox {
     let source = buggy().replace(": 0;", &format!(": 0; // surec: allow(bounds) {ODD_REASON}"));
     let project = Sandbox::with(&[(ODD_NAME, &source), ("b.c", BAD_CALL), ("c.c", UNMODELLED)]);
-    project.sh("surec report -o out").exits(0);
+    project.write("d.c", "int zero(int n) { return n / 0; }\n");
+    project.sh("surec report -o out --disable missing-noreturn,unreachable").exits(0);
     project
 }
 
@@ -123,5 +125,5 @@ fn the_page_filters_and_links_to_the_source_in_chromium() {
     let browser = "chromium $([ $(id -u) = 0 ] && echo --no-sandbox) --headless --disable-gpu --disable-quic --no-first-run \
                    --disable-background-networking --disable-component-update --disable-sync --user-data-dir=\"$HOME/profile\" \
                    --virtual-time-budget=5000 --dump-dom driven.html";
-    project.sh(browser).exits(0).says("<title>3,2,1,false,true,true,0</title>");
+    project.sh(browser).exits(0).says("<title>4,2,1,false,true,true,0</title>");
 }

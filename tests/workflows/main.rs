@@ -7,5 +7,6 @@ mod check;
 mod compliance;
 mod formats;
 mod hooks;
+mod misra;
 mod package;
 mod support;

@@ -11,7 +11,10 @@ use crate::report::Obligation;
 const CATALOGUE: &str = include_str!("guidelines.txt");
 
 /// The guidelines that cannot be broken where all their obligations hold.
-const DECIDED: &[&str] = &["9.1", "18.1", "18.2", "18.3", "21.13", "21.17", "21.18", "22.2"];
+const DECIDED: &[&str] = &[
+    "2.1", "9.1", "13.1", "13.5", "14.1", "14.3", "17.2", "17.5", "17.8", "17.9", "17.11", "18.1", "18.2", "18.3",
+    "18.6", "19.1", "21.13", "21.17", "21.18", "21.19", "22.2", "22.5",
+];
 
 pub struct Guideline<'a> {
     /// `18.1` or `Dir 4.1`.
@@ -92,11 +95,10 @@ impl Guideline<'_> {
         match self.id {
             "9.1" => !cause.is_missing_return(),
             "17.4" => cause.is_missing_return(),
-            "17.5" => cause.check == Check::Bounds && library.is_none(),
             "18.2" => has_operator(&['-']) || !has_operator(&['<', '>']),
             "18.3" => has_operator(&['<', '>']) || !has_operator(&['-']),
             "18.6" => !named(&["free", "realloc"]),
-            "19.1" => library.is_some() && condition.contains("disjoint"),
+            "19.1" => cause.check == Check::Overlap || (library.is_some() && condition.contains("disjoint")),
             "21.13" => named(&["is", "to"]),
             "21.17" => named(&["str"]),
             "21.18" => named(&["mem", "strn", "strxfrm"]),

@@ -171,6 +171,7 @@ impl<'a> Executor<'a> {
         let unassumed =
             blamed.is_some_and(|blamed| blamed.function == self.function && self.mode.unassumed.contains(&blamed.site));
         if site.mode == SiteMode::Ignored
+            || site.check.is_probe()
             || matches!(site.check, Check::Frame | Check::Variant | Check::Termination | Check::Unsupported)
         {
             return Ok(());

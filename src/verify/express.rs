@@ -1,7 +1,7 @@
 //! Terms as expressions over a function's parameters and memory on entry, which any caller can read.
 
 use super::summary::{Area, Unknown};
-use super::symbolic::{Executor, FIRST_FUNCTION, Kind, Meaning, Part, Pointer, Shape, Zone};
+use super::symbolic::{Executor, FIRST_FUNCTION, Kind, Meaning, Part, Pointer, Scalar, Shape, Zone};
 use crate::ir::{Access, Binary, BoundId, Expr, Fold, FoldOp, FunctionId, GlobalId, Member, PointerType, Unary};
 use crate::logic::{Interval, Linear, Node, Operator, Term};
 use rustc_hash::FxHashMap;
@@ -60,7 +60,7 @@ impl Expresser {
     fn structure(&mut self, run: &mut Executor, term: Term) -> Option<Expr> {
         let node = run.prover.terms.node(term).clone();
         if let Node::AtMostZero(inner) | Node::IsZero(inner) = node
-            && run.prover.terms.linear(inner).parts.iter().any(|part| run.objects.find(part.0).is_some())
+            && run.prover.terms.linear(inner).parts.iter().any(|part| is_object(run, part.0))
         {
             return self.about_objects(run, &run.prover.terms.linear(inner), matches!(node, Node::IsZero(_)));
         }
@@ -133,7 +133,7 @@ impl Expresser {
     }
 
     fn application(&mut self, run: &mut Executor, term: Term, arguments: &[Term]) -> Option<Expr> {
-        if run.objects.find(term).is_some() {
+        if is_object(run, term) {
             return None;
         }
         let member = run.objects.members.get(&term).copied();
@@ -175,8 +175,10 @@ impl Expresser {
                 _ => Some(Expr::Function(FunctionId(u32::try_from(number - FIRST_FUNCTION).ok()?))),
             };
         }
-        let declared =
-            run.objects.find(object).filter(|found| matches!(found.kind, Kind::Entry | Kind::Reached(_)))?.declared;
+        let declared = match run.objects.find(object) {
+            Some(found) => matches!(found.kind, Kind::Entry | Kind::Reached(_)).then_some(found.declared)?,
+            None => is_object(run, object).then_some(None)?,
+        };
         match run.meaning(object)? {
             Meaning::Parameter(register) => Some(Expr::Reg(register)),
             Meaning::Content(_, shape) => {
@@ -227,6 +229,12 @@ impl Expresser {
             member,
         })
     }
+}
+
+/// A pointer in memory is among the run's objects only at the indexes where the code read it.
+fn is_object(run: &Executor, term: Term) -> bool {
+    run.objects.find(term).is_some()
+        || matches!(run.meaning(term), Some(Meaning::Content(_, shape)) if shape.scalar == Scalar::Pointer)
 }
 
 pub fn moved(pointer: Expr, distance: Expr) -> Expr {

@@ -1,6 +1,6 @@
 //! What a function with no body does.
 
-use super::{Definedness, Executor, Kind, Owner, Pointer, Scalar, Shape, State, Value, Zone};
+use super::{Definedness, Executor, Owner, Pointer, Scalar, Shape, State, Value, Zone};
 use crate::ir::{Call, FunctionId, Parameter, PointerType, Provenance, TypeKind};
 use crate::logic::Term;
 use crate::verify::summary::Scrambling;
@@ -31,15 +31,9 @@ impl Executor<'_> {
         for &(pointer, ty) in pointers {
             let zone = self.zone_of(pointer);
             handed = handed.union(zone);
-            let calls_back = self
-                .targets(pointer)
-                .iter()
-                .any(|target| matches!(self.objects.get(target.1.object).kind, Kind::Function(_)));
-            if calls_back {
-                beyond = beyond.union(self.log.reach(Zone::STATICS));
-            }
             let target = ty.map(|ty| &self.program.ty(ty.target).kind);
             if matches!(target, Some(TypeKind::Function)) {
+                beyond = beyond.union(self.log.reach(zone));
                 continue;
             }
             if outside && ty.is_none_or(|ty| self.context.may_hold_pointers(ty.target)) {

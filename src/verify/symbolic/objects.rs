@@ -445,10 +445,12 @@ impl Executor<'_> {
             for initial in global.initialiser.iter().flatten().filter(|initial| !matches!(initial.value, Expr::Int(_)))
             {
                 initial.value.walk(&mut |part| {
-                    if let Expr::Global(target) = *part {
-                        let target = self.global(target);
-                        self.log.link(zone, self.objects.get(target.object).zone);
-                    }
+                    let target = match *part {
+                        Expr::Global(target) => self.global(target),
+                        Expr::Function(target) => self.function_pointer(target),
+                        _ => return,
+                    };
+                    self.log.link(zone, self.objects.get(target.object).zone);
                 });
             }
         }
@@ -457,7 +459,8 @@ impl Executor<'_> {
 
     pub fn function_pointer(&mut self, id: FunctionId) -> Pointer {
         let pointer = Pointer { object: self.prover.terms.int(FIRST_FUNCTION + i128::from(id.0)), ..Pointer::NULL };
-        self.objects.add(Object::new(Kind::Function(id), pointer, Zone::default(), None))
+        self.log.link(Zone::CODE, Zone::STATICS);
+        self.objects.add(Object::new(Kind::Function(id), pointer, Zone::CODE, None))
     }
 
     pub(super) fn hardware(&mut self, address: Term) -> Pointer {

@@ -22,6 +22,8 @@ impl Zone {
     pub const CONSTANTS: Zone = Zone::region(2);
     /// Objects that callees make and that their summaries do not name.
     pub const UNNAMED: Zone = Zone::region(Zone::LAST_FREE + 1);
+    /// Functions. The statics lie within their reach, since whoever is given one may call it.
+    pub const CODE: Zone = Zone::region(Zone::LAST_FREE + 2);
     pub const ANYWHERE: Zone = Zone { own: !0, beyond: !0, through: !0 };
 
     pub(super) const FIRST_FREE: u32 = 3;
@@ -34,7 +36,7 @@ impl Zone {
 
     /// Objects that the function makes have constant numbers, so that they can share regions.
     pub(super) fn made(number: i128) -> Zone {
-        Zone::region(Zone::LAST_FREE + 2 + (number % i128::from(126 - Zone::LAST_FREE)) as u32)
+        Zone::region(Zone::LAST_FREE + 3 + (number % i128::from(125 - Zone::LAST_FREE)) as u32)
     }
 
     pub fn found_through(self, parent: Zone) -> Zone {

@@ -454,6 +454,12 @@ impl Describer<'_, '_> {
         zone: Zone,
         change: impl Fn(crate::verify::summary::Area) -> Change,
     ) -> Vec<(Change, bool)> {
+        let all = self.areas_and_blocks(zone);
+        self.written = self.written.take().filter(|_| all.is_empty());
+        all.into_iter().map(|area| (change(area), false)).collect()
+    }
+
+    fn areas_and_blocks(&mut self, zone: Zone) -> Vec<crate::verify::summary::Area> {
         let mut all = areas(self.run, zone);
         for block in self
             .blocks
@@ -464,8 +470,7 @@ impl Describer<'_, '_> {
         {
             all.extend(self.expresser.root(self.run, block).map(crate::verify::summary::Area::Object));
         }
-        self.written = self.written.take().filter(|_| all.is_empty());
-        all.into_iter().map(|area| (change(area), false)).collect()
+        all
     }
 
     fn note_written(&mut self, to: Pointer) {
@@ -542,9 +547,12 @@ impl Describer<'_, '_> {
     fn links(&mut self) -> Vec<Effect> {
         let mut effects = Vec::new();
         for (holder, target) in self.run.log.links.clone() {
-            let holders = areas(self.run, holder);
-            let mut targets =
-                if holders.is_empty() { Vec::new() } else { areas(self.run, target.union(self.run.log.reach(target))) };
+            let holders = self.areas_and_blocks(holder);
+            let mut targets = if holders.is_empty() {
+                Vec::new()
+            } else {
+                self.areas_and_blocks(target.union(self.run.log.reach(target)))
+            };
             targets.retain(|target| !matches!(target, crate::verify::summary::Area::Beyond(pointer) if holders.contains(&crate::verify::summary::Area::Object(pointer.clone()))));
             let objects: Vec<_> = targets
                 .iter()

@@ -27,7 +27,7 @@ impl Executor<'_> {
     ) -> Zone {
         let how = Scrambling { member: None, definedness: Definedness::Kept, external: outside };
         let mut beyond = if outside { self.log.reach(Zone::EXTERNALS) } else { Zone::default() };
-        let mut handed = Zone::default();
+        let (mut handed, mut holders) = (Zone::default(), Vec::new());
         for &(pointer, ty) in pointers {
             let zone = self.zone_of(pointer);
             handed = handed.union(zone);
@@ -36,14 +36,17 @@ impl Executor<'_> {
                 beyond = beyond.union(self.log.reach(zone));
                 continue;
             }
-            if outside && ty.is_none_or(|ty| self.context.may_hold_pointers(ty.target)) {
+            let holds_pointers = outside && ty.is_none_or(|ty| self.context.may_hold_pointers(ty.target));
+            if holds_pointers {
                 beyond = beyond.union(self.log.reach(zone));
             }
             if !ty.is_some_and(|ty| ty.target_const) {
                 let size = self.prover.terms.sub(pointer.high, pointer.low);
+                holders.extend(holds_pointers.then_some(zone));
                 self.scramble(state, Term::TRUE, Pointer { offset: pointer.low, ..pointer }, size, how);
             }
         }
+        holders.into_iter().for_each(|holder| self.log.link(holder, handed.union(beyond)));
         if beyond != Zone::default() {
             self.scramble_zone(state, Term::TRUE, beyond, how);
         }

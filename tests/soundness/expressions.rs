@@ -30,6 +30,10 @@ impl Generator {
 
     /// An lvalue of type `int`.
     fn cell(&mut self) -> String {
+        if self.uses(Feature::Tables, 4) {
+            let forms = ["grid[(A) & 1][(B) & 1]", "pairs[A].first", "pairs[A].second", "(*slots[(A) & 1])"];
+            return self.random.pick(&forms).replace('A', &self.index("4")).replace('B', &self.index("4"));
+        }
         let found = self.variable(|each| each.kind != Kind::Int || each.assignable);
         let Some(Variable { kind, text, length, .. }) = found else { return "total".into() };
         match kind {
@@ -55,6 +59,8 @@ impl Generator {
             format!("{record}->{}", self.random.pick(&["low", "mid", "half"]))
         } else if let Some(text) = self.named(Kind::Text).filter(|_| self.random.one_in(4)) {
             format!("{text}[{}]", self.index("4"))
+        } else if self.uses(Feature::Wide, 5) {
+            self.random.pick(&["wide", "narrow"]).into()
         } else if self.in_clause {
             self.cell()
         } else if self.uses(Feature::Casts, 6) {
@@ -85,6 +91,11 @@ impl Generator {
             let ty = self.random.pick(&["signed char", "unsigned char", "short", "unsigned", "_Bool"]);
             return format!("(int)({ty})((unsigned){a} + (unsigned){b})");
         }
+        if !self.in_clause && self.uses(Feature::Wide, 6) {
+            let forms =
+                ["(int)(A * 0.5 + B)", "(int)((long long)A * B >> 4)", "((unsigned)A < (unsigned)B)", "(port & 3)"];
+            return self.random.pick(&forms).replace('A', &a).replace('B', &b);
+        }
         match self.random.below(14) {
             0..4 => format!("({a} + {b})"),
             4..6 => format!("({a} - {b})"),
@@ -110,6 +121,9 @@ impl Generator {
 
     /// An lvalue of type `int *`.
     pub fn pointer_place(&mut self) -> Option<String> {
+        if self.uses(Feature::Tables, 4) {
+            return Some(format!("slots[({}) & 1]", self.index("4")));
+        }
         let holds = |each: &Variable| {
             matches!(each.kind, Kind::Record | Kind::Handle) || (each.kind == Kind::Pointer && each.assignable)
         };

@@ -21,6 +21,11 @@ static const int squares[4] = {0, 1, 4, 9};
 int *cursor = &total;
 struct record shared = {.link = &total};
 struct node last = {3};
+int grid[2][2];
+struct pair pairs[4];
+int *slots[2] = {&total, &level};
+unsigned long long wide;
+unsigned char narrow;
 ";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +47,9 @@ pub enum Feature {
     Indirection,
     Callbacks,
     Bits,
+    Jumps,
+    Tables,
+    Wide,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -102,8 +110,10 @@ pub struct Generator {
     pub names: usize,
     /// A clause cannot take the address of a variable.
     pub in_clause: bool,
+    /// The plain statements that use nothing declared in an inner block.
+    pub repeatable: Vec<String>,
     text: String,
-    depth: usize,
+    pub depth: usize,
 }
 
 pub fn program(seed: u64) -> String {
@@ -111,7 +121,9 @@ pub fn program(seed: u64) -> String {
     let mut random = Random(seed);
     let usual = [Pointers, Arrays, Globals, Loops].map(|feature| (feature, 3));
     let rare = [Records, Lists, Unions, Casts, Recursion, Heap, Library, Strings, Contracts, Unset, Indirection];
-    let all = usual.into_iter().chain(rare.into_iter().chain([Callbacks, Bits]).map(|feature| (feature, 1)));
+    let all = usual
+        .into_iter()
+        .chain(rare.into_iter().chain([Callbacks, Bits, Jumps, Tables, Wide]).map(|feature| (feature, 1)));
     let features = all.filter(|&(_, quarters)| random.below(4) < quarters).map(|entry| entry.0).collect();
     let mut generator = Generator {
         random,
@@ -122,6 +134,7 @@ pub fn program(seed: u64) -> String {
         counters: Vec::new(),
         names: 0,
         in_clause: false,
+        repeatable: Vec::new(),
         text: PREAMBLE.into(),
         depth: 0,
     };
@@ -193,7 +206,7 @@ impl Generator {
     }
 
     fn start_scope(&mut self) {
-        (self.names, self.scope) = (0, Vec::new());
+        (self.names, self.scope, self.repeatable) = (0, Vec::new(), Vec::new());
         if self.has(Feature::Globals) {
             self.admit(Kind::Int, "total", true);
             self.admit(Kind::Int, "level", true);
@@ -242,6 +255,9 @@ impl Generator {
         if self.uses(Feature::Contracts, 2) {
             head += &format!(" _ecv_pre({})", pre.join("; "));
         }
+        if recursive && self.uses(Feature::Contracts, 3) {
+            head += " _ecv_decrease(p0)";
+        }
         if self.uses(Feature::Contracts, 3) {
             head += &format!(" _ecv_writes({})", writes.join("; "));
         }
@@ -269,6 +285,7 @@ impl Generator {
             this.line("int a = port, b = port, c = port, shown = port;");
             if !head.contains("main") {
                 this.line("total = 2; level = 1; cursor = &total; shared.link = &total; last.next = 0;");
+                this.line("slots[0] = &total; slots[1] = &level; wide = narrow = 0;");
             }
             for (input, local) in [("a", "x"), ("b", "y"), ("c", "z")] {
                 let (mask, constant) = (this.random.pick(&["& 3", "& 3", "& 7", "% 4", ""]), this.random.below(5));
@@ -290,6 +307,13 @@ impl Generator {
     }
 
     fn show(&mut self) {
+        if self.has(Feature::Tables) {
+            let cells = ["grid[0][1]", "grid[1][0]", "pairs[0].first", "pairs[1].second", "*slots[0]", "*slots[1]"];
+            cells.iter().for_each(|cell| self.line(format!("SHOW({cell});")));
+        }
+        if self.has(Feature::Wide) {
+            ["wide", "wide >> 32", "narrow"].iter().for_each(|value| self.line(format!("SHOW({value});")));
+        }
         for Variable { kind, text, .. } in self.scope.clone() {
             let values: &[&str] = match kind {
                 Kind::Int => &["@"],

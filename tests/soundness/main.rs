@@ -28,9 +28,10 @@ fn judge_seed(seed: u64) -> Tally {
     let Judgement { fault, tally } = oracle::judge(&template).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     if let Some(fault) = fault {
         let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("unsound-{seed}.c"));
+        eprintln!("seed {seed}: {}", fault.kind);
         let fault = shrink::smallest(&template, fault);
         std::fs::write(&file, &fault.source).unwrap();
-        eprintln!("seed {seed}: {}: {} ({})", fault.kind, fault.details, file.display());
+        eprintln!("seed {seed}: {} ({})", fault.details, file.display());
     }
     tally
 }

@@ -33,6 +33,8 @@ pub struct Tally {
     pub findings: usize,
     /// Failing runs that had passed no call with a finding.
     pub judged_failures: usize,
+    /// Assertions that deny a run.
+    pub denials: usize,
 }
 
 impl Tally {
@@ -43,6 +45,7 @@ impl Tally {
             cleared_sites: self.cleared_sites + other.cleared_sites,
             findings: self.findings + other.findings,
             judged_failures: self.judged_failures + other.judged_failures,
+            denials: self.denials + other.denials,
         }
     }
 }
@@ -61,6 +64,7 @@ pub fn judge(template: &str) -> Result<Judgement, String> {
     let sites: usize = results.iter().map(|result| result.obligations.len()).sum();
     let mut tally =
         Tally { programs: 1, cleared_sites: sites - findings.len(), findings: findings.len(), ..Tally::default() };
+    tally.denials = source.matches("if (a == ").count();
     let fault = results.iter().find_map(|result| wrong_result(&lowered, result));
     let fault = fault.or_else(|| missed_failure(&mut lowered, &findings, &mut tally));
     tally.faults = usize::from(fault.is_some());

@@ -74,7 +74,7 @@ impl Generator {
 
     /// Gives `None` where what it drew does not fit here.
     fn statement(&mut self, depth: usize) -> Option<()> {
-        let text = match self.random.below(28) {
+        let text = match self.random.below(33) {
             0..5 => format!("{} = {};", self.place(), self.number(2)),
             5 => format!("{}{};", self.place(), self.random.pick(&["++", "--", " += 2", " ^= 1"])),
             6..9 if depth > 0 => {
@@ -100,6 +100,8 @@ impl Generator {
                 format!("{} = {}({});", self.simple_target()?, self.named(Kind::Callback)?, self.value(Kind::Pointer))
             }
             25 if self.has(Feature::Contracts) => format!("_ecv_assert({});", self.clause(Self::condition)),
+            28 | 29 if depth > 0 && self.has(Feature::Jumps) => return self.jump(depth),
+            30 | 31 if !self.repeatable.is_empty() => self.random.pick(&self.repeatable),
             26 | 27 => {
                 let mut own = self.current.clone().filter(|current| current.recursive && self.counters.is_empty())?;
                 own.parameters.remove(0);
@@ -113,7 +115,35 @@ impl Generator {
             }
             _ => return self.random.one_in(8).then(|| self.declaration()),
         };
+        self.repeatable.extend((self.depth == 1 && self.counters.is_empty()).then(|| text.clone()));
         self.line(text);
+        Some(())
+    }
+
+    fn jump(&mut self, depth: usize) -> Option<()> {
+        let (label, i, condition) = (self.name("l"), self.name("i"), self.condition());
+        match self.random.below(3) {
+            0 => {
+                let head = format!("switch ({})", self.number(1));
+                self.block(head, |this| {
+                    for case in ["case 0:", "case 1: case 3:", "default:"] {
+                        this.body(case.into(), depth);
+                        let end = this.random.pick(&["break;", ";"]);
+                        this.line(end);
+                    }
+                });
+            }
+            1 => {
+                self.line(format!("if ({condition}) goto {label};"));
+                self.body(String::new(), depth);
+                self.line(format!("{label}:;"));
+            }
+            _ => {
+                self.line(format!("int {i} = 0;"));
+                self.body(format!("{label}:"), depth);
+                self.line(format!("if (++{i} < 3 && {condition}) goto {label};"));
+            }
+        }
         Some(())
     }
 
@@ -161,7 +191,9 @@ impl Generator {
             }
         };
         if self.uses(Feature::Contracts, 3) {
-            head += &format!(" _ecv_keep({i} >= 0; {})", self.clause(Self::condition));
+            let filled = format!("_ecv_forall k in 0..({i} - 1) :- {array}[k] >= 0");
+            let claim = if self.random.one_in(3) { filled } else { self.clause(Self::condition) };
+            head += &format!(" _ecv_keep({i} >= 0; {claim})");
         }
         let visible = self.scope.len();
         walks.into_iter().for_each(|kind| self.admit(kind, &walker, false));

@@ -46,7 +46,7 @@ impl Generator {
                 2 => format!("(*{text}->link)"),
                 _ => format!("{text}->{}", self.random.pick(&["key", "key", "pair.first"])),
             },
-            Kind::Node => format!("{text}->{}", self.random.pick(&["value", "value", "next->value"])),
+            Kind::Node => format!("{text}->{}", self.random.pick(&["value", "value", "value", "value", "next->value"])),
             Kind::Pair => format!("{text}.{}", self.random.pick(&["first", "second"])),
             Kind::Handle => format!("(**{text})"),
             Kind::Text | Kind::Callback => "total".into(),

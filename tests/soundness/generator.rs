@@ -20,7 +20,7 @@ int table[4] = {1, 2, 3, 0};
 static const int squares[4] = {0, 1, 4, 9};
 int *cursor = &total;
 struct record shared = {.link = &total};
-struct node last = {3};
+struct node last = {3, &last};
 int grid[2][2];
 struct pair pairs[4];
 int *slots[2] = {&total, &level};
@@ -284,7 +284,7 @@ impl Generator {
         self.block(head, |this| {
             this.line("int a = port, b = port, c = port, shown = port;");
             if !head.contains("main") {
-                this.line("total = 2; level = 1; cursor = &total; shared.link = &total; last.next = 0;");
+                this.line("total = 2; level = 1; cursor = &total; shared.link = &total; last.next = &last;");
                 this.line("slots[0] = &total; slots[1] = &level; wide = narrow = 0;");
             }
             for (input, local) in [("a", "x"), ("b", "y"), ("c", "z")] {

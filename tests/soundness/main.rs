@@ -24,7 +24,7 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 fn judge_seed(seed: u64) -> Tally {
-    let template = generator::program(seed);
+    let template = shrink::viable(generator::program(seed));
     let Judgement { fault, tally } = oracle::judge(&template).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     if let Some(fault) = fault {
         let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("unsound-{seed}.c"));
@@ -46,5 +46,6 @@ fn no_run_fails_without_a_finding() {
     eprintln!("{tally:?}");
     assert_eq!(tally.faults, 0, "each is described above");
     // A verifier that gave up on everything, or programs that never failed, would also show no fault.
-    assert!(tally.cleared_sites > 4 * tally.findings && tally.judged_failures > 10 * tally.programs);
+    assert!(tally.cleared_sites > 4 * tally.findings);
+    assert!(tally.judged_failures > 10 * tally.programs && tally.denials > tally.programs);
 }

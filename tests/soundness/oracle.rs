@@ -17,7 +17,7 @@ const RUNS: usize = 80;
 const DENIED_RUNS: usize = 3;
 const LIMITS: Limits = Limits { steps: 20_000 };
 const BOUNDARIES: [i32; 10] = [i32::MIN, i32::MIN + 1, -129, -2, 127, 128, 255, 256, i32::MAX - 1, i32::MAX];
-const SHOW: &str = "#define SHOW(value) if (shown-- == 0) return value\n";
+const SHOW: &str = "-DSHOW(value)=if (shown-- == 0) return value";
 
 pub struct Fault {
     pub kind: String,
@@ -55,9 +55,33 @@ pub struct Judgement {
     pub tally: Tally,
 }
 
+fn settings() -> Settings {
+    Settings { unroll: 8, ..Settings::default() }
+}
+
+fn showing(template: &str) -> Result<Lowered, String> {
+    Lowered::read(template, &[SHOW], &settings())
+}
+
+/// For each driver that fails on every input, the lines on the way to one failure, innermost first.
+pub fn fatal_lines(template: &str) -> Result<Vec<usize>, String> {
+    let (lowered, mut lines) = (showing(template)?, Vec::new());
+    for name in drivers(&lowered.program) {
+        let failure = |values| match drive(&lowered, &name, values, -1).outcome {
+            Outcome::Failed { path, .. } => Some(path),
+            _ => None,
+        };
+        let paths: Option<Vec<Vec<SiteRef>>> = inputs().map(failure).collect();
+        let sites = paths.iter().flat_map(|paths| paths[0].iter().rev());
+        let users = sites.filter(|site| lowered.program.function(site.function).provenance == Provenance::User);
+        lines.extend(users.map(|&site| lowered.program.site(site).loc.line as usize - 1));
+    }
+    Ok(lines)
+}
+
 pub fn judge(template: &str) -> Result<Judgement, String> {
-    let settings = Settings { unroll: 8, ..Settings::default() };
-    let source = deny_observations(template, &Lowered::read(&format!("{SHOW}{template}"), &[], &settings)?);
+    let settings = settings();
+    let source = deny_observations(template, &showing(template)?);
     let mut lowered = Lowered::new(&source, &[], &settings);
     let results = surec::verify::verify(&lowered.program, &settings, None, &|_| {});
     let findings = findings(&results);

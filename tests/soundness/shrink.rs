@@ -1,7 +1,25 @@
-//! Cuts a program down while it shows the same kind of fault.
+//! Cuts lines out of programs.
 
-use crate::oracle::{Fault, judge};
+use crate::oracle::{Fault, fatal_lines, judge};
 
+/// Drops statements that always fail, so that runs get further.
+pub fn viable(mut template: String) -> String {
+    const MOST_DROPPED: usize = 6;
+    let mut fatal = fatal_lines(&template).unwrap_or_default();
+    for _ in 0..MOST_DROPPED {
+        let lines: Vec<&str> = template.lines().collect();
+        let droppable = |&&at: &&usize| lines[at].starts_with(' ') && !lines[at].trim().starts_with("return");
+        let without = |&at: &usize| {
+            let shorter = [&lines[..at], &lines[end_of(&lines, at)..]].concat().join("\n");
+            Some((fatal_lines(&shorter).ok()?, shorter))
+        };
+        let Some(next) = fatal.iter().filter(droppable).find_map(without) else { break };
+        (fatal, template) = next;
+    }
+    template
+}
+
+/// Cuts a program down while it shows the same kind of fault.
 pub fn smallest(template: &str, mut fault: Fault) -> Fault {
     let mut lines: Vec<&str> = template.lines().collect();
     let mut before = usize::MAX;

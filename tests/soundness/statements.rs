@@ -26,7 +26,7 @@ impl Generator {
         };
         let assignable = object.is_none();
         let (declared, value) = object.unwrap_or_else(|| (kind.declare(&name), self.value(kind)));
-        let unset = self.uses(Feature::Unset, 3);
+        let unset = self.uses(Feature::Unset, 6);
         self.line(if unset { format!("{declared};") } else { format!("{declared} = {value};") });
         self.admit(
             kind,
@@ -214,6 +214,9 @@ impl Generator {
     fn call_of(&mut self, callee: &Signature, first: Option<&str>) {
         let mut arguments: Vec<String> = first.into_iter().map(str::to_owned).collect();
         arguments.extend(callee.parameters.iter().map(|&kind| self.value(kind)));
+        if self.random.one_in(3) {
+            return self.line(format!("{}({});", callee.name, arguments.join(", ")));
+        }
         let name = self.name("r");
         self.line(format!("{} = {}({});", callee.result.declare(&name), callee.name, arguments.join(", ")));
         self.admit(callee.result, name, true);

@@ -45,10 +45,12 @@ impl Extents {
         Extents(extents)
     }
 
-    pub fn ends(&self, object: Term, reach: Reach) -> (Term, Term) {
-        match reach {
-            Reach::Between(start, end) => (start, end),
-            Reach::Indexed => self.0[&object],
+    pub fn ends(&self, run: &mut Executor, object: Term, reach: Reach) -> (Term, Term) {
+        let (root, terms) = (run.objects.get(object).pointer, &mut run.prover.terms);
+        match (reach, self.0.get(&object)) {
+            (Reach::Between(start, end), _) | (Reach::Indexed, Some(&(start, end))) => (start, end),
+            // Describing the outcome can bring more objects to light.
+            (Reach::Indexed, None) => (root.bytes_before(terms), root.bytes_after(terms)),
         }
     }
 }
@@ -123,7 +125,7 @@ fn need_of(run: &mut Executor, extents: &Extents, object: &Object) -> Option<Nee
 
     let (mut fixed, mut stretches): (Vec<(bool, i128, i128)>, Vec<Stretch>) = (Vec::new(), Vec::new());
     for &(reach, written) in &usage.touched {
-        let (start, end) = extents.ends(key, reach);
+        let (start, end) = extents.ends(run, key, reach);
         match (run.prover.terms.value(start), run.prover.terms.value(end)) {
             (Some(start), Some(end)) => fixed.push((written, start, end)),
             _ => {
@@ -152,7 +154,7 @@ fn need_of(run: &mut Executor, extents: &Extents, object: &Object) -> Option<Nee
         if read.reach != Reach::Indexed && usage.read.iter().any(covers) {
             continue;
         }
-        let (start, end) = extents.ends(key, read.reach);
+        let (start, end) = extents.ends(run, key, read.reach);
         // Elements below the pointer are not counted from it, so all their bytes are asked for.
         let (phase, stride, shape) = if read.reach == Reach::Indexed && start != Term::ZERO {
             (0, 1, Shape::BYTE)

@@ -493,7 +493,7 @@ impl Describer<'_, '_> {
         matches!(self.run.objects.get(to.object).kind, Kind::Entry | Kind::Global(_) | Kind::Made { .. })
             .then_some(())?;
         let reach = if indexed { Reach::Indexed } else { self.run.reach_of(to, size) };
-        let (start, end) = self.extents.ends(to.object, reach);
+        let (start, end) = self.extents.ends(self.run, to.object, reach);
         let (root, terms) = (self.run.objects.get(to.object).pointer, &mut self.run.prover.terms);
         let (start, size) = (terms.add(root.offset, start), terms.sub(end, start));
         self.note_written(to);
@@ -514,7 +514,7 @@ impl Describer<'_, '_> {
             .collect::<Vec<_>>()
         {
             let stores = self.run.stored_shapes(root.object);
-            let (start, end) = self.extents.ends(root.object, Reach::Indexed);
+            let (start, end) = self.extents.ends(self.run, root.object, Reach::Indexed);
             let (&[shape], Term::ZERO) = (&stores[..], start) else { continue };
             let Some((to, size)) =
                 self.expresser.place(self.run, root.object, root.offset).zip(self.expresser.term(self.run, end))

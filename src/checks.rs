@@ -154,6 +154,14 @@ impl Check {
         matches!(self, Check::ShiftWidth | Check::ArrayArgument | Check::Noreturn | Check::Overlap)
     }
 
+    /// Whether it is decided with no proof, from the code's text or from runs.
+    pub fn needs_no_prover(self) -> bool {
+        use Check::*;
+        matches!(self, Unreachable | FixedCondition | MissingNoreturn | ConstPointee | Recursion | ParameterWrite)
+            || matches!(self, InitialiserEffect | OperandEffect | FloatCounter | ForLoop)
+            || matches!(self, EscapingLocal | LibraryStorage | FileContents)
+    }
+
     pub fn named(name: &str) -> Option<Check> {
         Check::ALL.iter().copied().find(|check| check.name() == name)
     }

@@ -15,7 +15,7 @@ mod summaries;
 
 use crate::checks::{Check, CheckSet};
 use crate::frontend::Parsed;
-use crate::ir::{Function, FunctionId, Program};
+use crate::ir::{Function, FunctionId, Program, Provenance};
 use crate::lower::outline::{Outline, Slot, Variable};
 use crate::lower::{self, Lowered};
 use crate::report::assemble::file_name;
@@ -26,25 +26,11 @@ use crate::verify::CallGraph;
 use indexmap::IndexMap;
 use origins::Origins;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::Path;
 
 /// The checks that runs decide. Code in a header meets them if any unit's copy does.
 const BY_RUNS: [Check; 3] = [Check::Unreachable, Check::FixedCondition, Check::MissingNoreturn];
-const BY_READING: [Check; 12] = [
-    Check::ConstPointee,
-    Check::ShiftWidth,
-    Check::InitialiserEffect,
-    Check::OperandEffect,
-    Check::FloatCounter,
-    Check::ForLoop,
-    Check::Recursion,
-    Check::ParameterWrite,
-    Check::EscapingLocal,
-    Check::Overlap,
-    Check::LibraryStorage,
-    Check::FileContents,
-];
 
 struct Finding {
     check: Check,
@@ -81,8 +67,10 @@ impl Subject<'_> {
 }
 
 pub fn obligations(parsed: &Parsed, settings: &Settings, allows: &[AllowComment], directory: &Path) -> Vec<Obligation> {
-    let wants = |checks: &[Check]| checks.iter().any(|&check| settings.checks.contains(check));
-    if !wants(&BY_RUNS) && !wants(&BY_READING) {
+    // Some breaches of a probe's rule are seen at once.
+    let is_ours = |check: &Check| settings.checks.contains(*check) && (check.needs_no_prover() || check.is_probe());
+    let wanted: Vec<Check> = Check::ALL.iter().copied().filter(is_ours).collect();
+    if wanted.is_empty() {
         return Vec::new();
     }
     // A run goes on through whatever C defines, and stops at the rest.
@@ -90,7 +78,7 @@ pub fn obligations(parsed: &Parsed, settings: &Settings, allows: &[AllowComment]
     let Lowered { program, outlines, .. } = &lower::outline(parsed, &Settings { checks, ..settings.clone() });
     let graph = CallGraph::new(program);
     let (summaries, cycles) = (summaries::of_all(program, &graph), recursion::Cycles::new(program));
-    let reach = wants(&BY_RUNS).then(|| reach::Reach::new(program, &graph));
+    let reach = wanted.iter().any(|check| BY_RUNS.contains(check)).then(|| reach::Reach::new(program, &graph));
 
     let judge = |(id, outline): &(FunctionId, Outline)| {
         let (function, origins) = (program.function(*id), Origins::new(program, &summaries, *id));
@@ -104,10 +92,15 @@ pub fn obligations(parsed: &Parsed, settings: &Settings, allows: &[AllowComment]
         pointers::check(&subject, &mut found);
         cycles.check(&subject, &mut found);
         reach.iter().for_each(|reach| reach.check(&subject, &mut found));
-        found.retain(|finding| settings.checks.contains(finding.check));
+        found.retain(|finding| wanted.contains(&finding.check));
         (function, found)
     };
-    let findings = merge(outlines.par_iter().map(judge).collect());
+    let mut findings: Vec<_> = outlines.par_iter().map(judge).collect();
+    findings.extend(lost_bodies(program, outlines).map(|function| {
+        let unproved = |&check| Finding::new(check, function.loc, &function.name, Verdict::Unproved);
+        let reason = Some("the function's body is not modelled");
+        (function, wanted.iter().map(|check| Finding { reason, ..unproved(check) }).collect())
+    }));
 
     let files: Vec<String> = program.files.iter().map(|(_, path)| file_name(directory, path)).collect();
     let allows: FxHashMap<_, _> = allows.iter().map(|it| ((&it.place.file, it.place.line, it.check), it)).collect();
@@ -119,7 +112,16 @@ pub fn obligations(parsed: &Parsed, settings: &Settings, allows: &[AllowComment]
             Operation { place, function, check, text, callee: None, calls_library: false, in_library: false };
         Obligation { reason: reason.map(str::to_owned), allowed, ..Obligation::new(operation, verdict) }
     };
-    findings.into_iter().map(obligation).collect()
+    merge(findings).into_iter().map(obligation).collect()
+}
+
+/// Allowing their `unsupported` obligation must not make them pass every rule.
+fn lost_bodies<'a>(program: &'a Program, outlines: &[(FunctionId, Outline)]) -> impl Iterator<Item = &'a Function> {
+    let outlined: FxHashSet<FunctionId> = outlines.iter().map(|(id, _)| *id).collect();
+    let rest = program.function_ids().filter(move |id| !outlined.contains(id)).map(|id| program.function(id));
+    rest.filter(|function| {
+        function.provenance == Provenance::User && function.sites.iter().any(|site| site.check == Check::Unsupported)
+    })
 }
 
 /// Lists a header's function once, and a row of statements with one verdict by its first.

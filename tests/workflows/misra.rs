@@ -284,3 +284,11 @@ fn a_headers_code_is_reached_if_any_file_reaches_it() {
     project.sh("surec check --only unreachable a.c").exits(1);
     project.sh("surec check --only unreachable").exits(0);
 }
+
+#[test]
+fn a_rule_that_needs_no_proof_still_needs_all_the_code() {
+    assert_eq!(statuses(&[("a.c", BAD_CALL)], "", ["17.2", "18.1"]), ["Compliant", "Unproved"]);
+    assert_eq!(statuses(&[("a.c", SAFE), ("b.c", "int f(void) { return +; }")], "", ["17.2"]), ["Unproved"]);
+    let lost = "#include <setjmp.h>\njmp_buf b;\nvoid f(int n) { n = setjmp(b); } // surec: allow(unsupported) known\n";
+    assert_eq!(statuses(&[("a.c", lost)], "", ["17.8"]), ["Unproved"]);
+}

@@ -49,6 +49,7 @@ pub fn assess<'a>(report: &'a Report, guidelines: &'a [Guideline], run: &Run) ->
     let assessor = Assessor {
         run,
         doubt: doubt(report, run),
+        has_errors: !report.errors.is_empty(),
         unchecked: report.summary().unchecked_preconditions,
         has_required_call: report.obligations.iter().any(is_required_call),
     };
@@ -87,6 +88,7 @@ fn doubt(report: &Report, run: &Run) -> Option<String> {
 struct Assessor<'a> {
     run: &'a Run<'a>,
     doubt: Option<String>,
+    has_errors: bool,
     /// How many inferred preconditions no analysed call checks.
     unchecked: usize,
     /// Such a call may pass on a duty under any guideline, not only its origin's.
@@ -109,8 +111,10 @@ impl Assessor<'_> {
         let violated = count(&|each| each.verdict == Verdict::Violated && !is_deviation(each));
         let open = count(&|each| is_open(each) && !is_deviation(each));
         let deviations = count(&is_open);
-        let is_conditional =
-            self.unchecked > 0 && (self.has_required_call || count(&|each| each.verdict == Verdict::Required) > 0);
+        let rests_on_proofs = !guideline.checks.iter().all(|check| check.needs_no_prover());
+        let is_conditional = rests_on_proofs
+            && self.unchecked > 0
+            && (self.has_required_call || count(&|each| each.verdict == Verdict::Required) > 0);
 
         if guideline.category == Category::Disapplied {
             (Status::Disapplied, guideline.configured.and_then(|each| each.reason.clone()).unwrap_or_default())
@@ -122,7 +126,7 @@ impl Assessor<'_> {
             (Status::Unproved, format!("{} to review.", counted(open, "open obligation")))
         } else if enabled == 0 {
             (Status::NotChecked, "Its checks are off.".to_owned())
-        } else if let Some(doubt) = &self.doubt {
+        } else if let Some(doubt) = self.doubt.as_ref().filter(|_| rests_on_proofs || self.has_errors) {
             (Status::Unproved, doubt.clone())
         } else if !guideline.is_decided || enabled < guideline.checks.len() {
             (Status::PartlyChecked, "Nothing is open, but the checks cover only part of this guideline.".to_owned())

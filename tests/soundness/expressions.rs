@@ -31,8 +31,8 @@ impl Generator {
     /// An lvalue of type `int`.
     fn cell(&mut self) -> String {
         if self.uses(Feature::Tables, 4) {
-            let forms = ["grid[(A) & 1][(B) & 1]", "pairs[A].first", "pairs[A].second", "(*slots[(A) & 1])"];
-            return self.random.pick(&forms).replace('A', &self.index("4")).replace('B', &self.index("4"));
+            let forms = ["grid[(@) & 1][(#) & 1]", "pairs[@].first", "pairs[@].second", "(*slots[(@) & 1])"];
+            return self.random.pick(&forms).replace('@', &self.index("4")).replace('#', &self.index("4"));
         }
         let found = self.variable(|each| each.kind != Kind::Int || each.assignable);
         let Some(Variable { kind, text, length, .. }) = found else { return "total".into() };
@@ -84,8 +84,8 @@ impl Generator {
         let (a, b) = (self.number(depth - 1), self.number(depth - 1));
         if self.uses(Feature::Bits, 2) {
             let forms =
-                ["(A & B)", "(A | B)", "(A ^ B)", "(A >> (B & 7))", "((A & 15) << (B & 3))", "(~A)", "(A >> 1)"];
-            return self.random.pick(&forms).replace('A', &a).replace('B', &b);
+                ["(@ & #)", "(@ | #)", "(@ ^ #)", "(@ >> (# & 7))", "((@ & 15) << (# & 3))", "(~@)", "(@ >> 1)"];
+            return self.random.pick(&forms).replace('@', &a).replace('#', &b);
         }
         if self.uses(Feature::Casts, 4) {
             let ty = self.random.pick(&["signed char", "unsigned char", "short", "unsigned", "_Bool"]);
@@ -93,8 +93,8 @@ impl Generator {
         }
         if !self.in_clause && self.uses(Feature::Wide, 6) {
             let forms =
-                ["(int)(A * 0.5 + B)", "(int)((long long)A * B >> 4)", "((unsigned)A < (unsigned)B)", "(port & 3)"];
-            return self.random.pick(&forms).replace('A', &a).replace('B', &b);
+                ["(int)(@ * 0.5 + #)", "(int)((long long)@ * # >> 4)", "((unsigned)@ < (unsigned)#)", "(port & 3)"];
+            return self.random.pick(&forms).replace('@', &a).replace('#', &b);
         }
         match self.random.below(14) {
             0..4 => format!("({a} + {b})"),

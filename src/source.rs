@@ -1,5 +1,7 @@
 //! Places in the user's files, and errors in what they hold.
 
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,6 +17,46 @@ pub struct Loc {
     pub column: u32,
     /// In bytes.
     pub length: u32,
+    pub tokens: Tokens,
+}
+
+/// The preprocessed tokens of the whole construct at a place, by which it is found again inside a macro's expansion.
+/// They differ from unit to unit, so they take no part in comparing places.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tokens {
+    pub unit: u32,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Tokens {
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+impl PartialEq for Tokens {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Tokens {}
+
+impl PartialOrd for Tokens {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Tokens {
+    fn cmp(&self, _: &Self) -> Ordering {
+        Ordering::Equal
+    }
+}
+
+impl Hash for Tokens {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 /// The files that a program's places refer to.

@@ -13,6 +13,11 @@ pub const HEADERS: &[(&str, &str)] = &[
     ("svcomp.h", include_str!("../../c-headers/svcomp.h")),
 ];
 
+/// Whether a system header is one of [`HEADERS`].
+pub fn is_ours(path: &Path) -> bool {
+    HEADERS.iter().any(|(name, _)| path.ends_with(name))
+}
+
 static ALL: Dir = include_dir!("$CARGO_MANIFEST_DIR/c-headers");
 
 /// The subfolder of headers that stand in front of the system's own, under analysis only.

@@ -59,7 +59,7 @@ mod tests {
         let arena = Bump::new();
         let names = library_files().flat_map(|(_, bytes)| tokenize(bytes, &arena)).map(|token| token.text);
         let mut parsed = Parsed::default();
-        let library = read(names, Target::default(), Path::new("")).join(&mut parsed);
+        let library = read(names, Target::default(), Path::new("")).join(&mut parsed, 0);
         assert_eq!((parsed.errors, parsed.warnings), (vec![], vec![]));
         assert!(library.items.len() > 100);
     }

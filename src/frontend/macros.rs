@@ -67,6 +67,10 @@ impl<'a> Macros<'a> {
         str::from_utf8(self.get(name, token)?.text).ok().map(str::trim)
     }
 
+    pub fn renumber(&mut self, new_index: impl Fn(usize) -> usize) {
+        self.history.values_mut().for_each(|timeline| timeline.renumber(&new_index));
+    }
+
     /// Expands with the macros in force at a token.
     pub fn expander(&self, token: usize, arena: &'a Bump) -> Expander<'_, 'a> {
         Expander { macros: self, token, arena, active: Vec::new() }
@@ -112,6 +116,12 @@ impl<'a> Expander<'_, 'a> {
         self.active.clear();
         output.iter_mut().filter(|token| token.kind == PAINTED).for_each(|token| token.kind = Kind::Name);
         Some((output, tokens.len() - input.rest.len()))
+    }
+
+    pub fn expand_all(&mut self, tokens: &[Token<'a>]) -> Vec<Token<'a>> {
+        let mut output = self.expand_argument(tokens);
+        output.iter_mut().filter(|token| token.kind == PAINTED).for_each(|token| token.kind = Kind::Name);
+        output
     }
 
     fn expand_argument(&mut self, tokens: &[Token<'a>]) -> Vec<Token<'a>> {

@@ -6,6 +6,7 @@
 //! 3. `split` cuts the tokens into top-level declarations, and picks those that are needed.
 //! 4. `rewrite` turns annotations and extensions into markers, and `parse` hands the result to lang-c.
 
+mod additions;
 mod align;
 mod compiler;
 mod flags;
@@ -13,6 +14,7 @@ mod headers;
 mod keywords;
 mod lexer;
 mod library;
+pub mod listing;
 mod macros;
 mod parse;
 mod pragmas;
@@ -35,6 +37,7 @@ use std::thread;
 
 use rayon::prelude::*;
 
+pub use additions::{ADDED_FILE, Addition};
 pub use flags::Flags;
 pub use headers::{HEADERS, headers_folder};
 use probe::Probes;
@@ -60,10 +63,17 @@ const PARSER_STACK_BYTES: usize = 512 << 20;
 
 /// Preprocesses and parses each file, on the current rayon pool.
 pub fn parse_all(commands: &[Command]) -> Parsed {
+    parse_with(commands, &[])
+}
+
+/// As [`parse_all`], with more annotations than the files hold.
+pub fn parse_with(commands: &[Command], additions: &[Addition]) -> Parsed {
     let headers = headers_folder().map_err(|error| format!("cannot write the annotation headers: {error}"));
     let probes = Probes::default();
     let read = |command| {
-        let unit = headers.clone().and_then(|headers| on_deep_stack(|| LocalUnit::read(command, &headers, &probes)));
+        let unit = headers
+            .clone()
+            .and_then(|headers| on_deep_stack(|| LocalUnit::read(command, additions, &headers, &probes)));
         unit.unwrap_or_else(|message| LocalUnit::failed(command, message))
     };
     let units: Vec<_> = commands.par_iter().with_max_len(1).map(read).collect();
@@ -72,8 +82,8 @@ pub fn parse_all(commands: &[Command]) -> Parsed {
     let library = library::read(names, target, &headers.unwrap_or_default());
 
     let mut parsed = Parsed::default();
-    parsed.units = units.into_iter().map(|unit| unit.join(&mut parsed)).collect();
-    parsed.library = library.join(&mut parsed);
+    parsed.units = units.into_iter().enumerate().map(|(index, unit)| unit.join(&mut parsed, index)).collect();
+    parsed.library = library.join(&mut parsed, commands.len());
     sort_and_dedup(&mut parsed.errors);
     sort_and_dedup(&mut parsed.warnings);
     sort_and_dedup(&mut parsed.allows);
@@ -81,7 +91,7 @@ pub fn parse_all(commands: &[Command]) -> Parsed {
 }
 
 /// Runs `work` while this thread waits. A panic in it becomes an error.
-fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, String> {
+pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, String> {
     thread::scope(|scope| {
         let thread = thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn_scoped(scope, work);
         let outcome = thread.map_err(|error| format!("cannot start the parser: {error}"))?.join();

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
+use super::headers::is_ours;
 use super::keywords::define_keywords;
 use super::macros::Macros;
 use super::pragmas::{Complaint, Pragmas};
@@ -37,6 +38,8 @@ pub struct Stream<'a> {
     pub complaints: Vec<(Place, Complaint)>,
     /// Escher's own `ecv.h`, if the unit read it.
     pub foreign_ecv_header: Option<PathBuf>,
+    /// See [`super::Unit::system_directives`].
+    pub system_directives: Vec<String>,
     /// Includes that a guard made the preprocessor skip: the including file, and the name as written.
     skipped_includes: Vec<(u32, &'a [u8])>,
 }
@@ -53,6 +56,8 @@ struct Scanner<'a, 'd> {
     line: u32,
     /// The last `#include` has not yet been seen to enter its file.
     including: bool,
+    /// The last `#include` of a user's file.
+    directive: Option<&'a [u8]>,
 }
 
 /// What [`scan`] needs to know of the preprocessor's run.
@@ -70,7 +75,8 @@ pub fn scan<'a>(output: &'a [u8], run: Run, arena: &'a Bump) -> Stream<'a> {
     let main = File { path: tidy(&run.directory.join(run.file)), opened: true, ..File::default() };
     let stream = Stream { files: vec![main], pragmas: Pragmas::new(run.pack), ..Stream::default() };
     let ids = FxHashMap::default();
-    let mut scanner = Scanner { stream, arena, run, ids, open: vec![0], file: 0, line: 1, including: false };
+    let mut scanner =
+        Scanner { stream, arena, run, ids, open: vec![0], file: 0, line: 1, including: false, directive: None };
     let mut start = 0;
     for end in memchr::memchr_iter(b'\n', output).chain([output.len()]) {
         scanner.read_line(&output[start..end]);
@@ -100,10 +106,16 @@ impl<'a> Scanner<'a, '_> {
         let (directive, rest) = first_word(text);
         let (at, current) = (self.stream.tokens.len(), self.current());
         self.including = false;
+        let is_users =
+            !self.stream.files[current as usize].system && !self.stream.files[self.file as usize].is_pseudo();
+        self.directive = (is_users && directive == b"include").then_some(text);
         match directive {
             b"define" => {
                 let (name, replacement) = first_word(rest);
                 self.stream.macros.define(at, name, Some(replacement));
+                if is_users && name.starts_with(b"_") && (name.ends_with(b"_SOURCE") || name.ends_with(b"_BITS")) {
+                    self.stream.system_directives.push(format!("#{}", String::from_utf8_lossy(text).trim_end()));
+                }
                 if name == ECV_GUARD.as_bytes() && !self.stream.files[self.file as usize].is_pseudo() {
                     let file = &mut self.stream.files[current as usize];
                     file.ecv = true;
@@ -153,6 +165,9 @@ impl<'a> Scanner<'a, '_> {
                 }
             }
             file.includers.push(current);
+            if let Some(directive) = self.directive.take().filter(|_| file.system && !is_ours(&file.path)) {
+                self.stream.system_directives.push(format!("#{}", String::from_utf8_lossy(directive).trim_end()));
+            }
             self.open.push(self.file);
             self.stream.pragmas.enter_file(at);
             if std::mem::take(&mut self.including) {
@@ -186,6 +201,10 @@ impl<'a> Scanner<'a, '_> {
 impl File {
     pub fn system(path: PathBuf) -> Self {
         File { path, system: true, ..File::default() }
+    }
+
+    pub fn user(path: PathBuf) -> Self {
+        File { path, ..File::default() }
     }
 
     /// `<built-in>` or `<command-line>`.

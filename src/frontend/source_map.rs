@@ -5,8 +5,9 @@ use std::ops::Range;
 use lang_c::span::Span;
 
 use super::lexer::{Kind, Lexer};
+use super::listing::Listed;
 use super::token::{Place, Token};
-use crate::source::{FileId, Loc};
+use crate::source::{FileId, Loc, Tokens};
 
 #[derive(Debug, Default)]
 pub struct SourceMap {
@@ -18,11 +19,14 @@ pub struct SourceMap {
     /// By the unit's own file index. A file that was not read has no bytes.
     pub(super) sources: Vec<Vec<u8>>,
     pub(super) files: Vec<FileId>,
+    /// The index of its unit; the library comes last.
+    pub(super) unit: u32,
 }
 
 #[derive(Debug)]
 struct Origin {
     place: Place,
+    spaced: bool,
     /// In `expanded`.
     text: Range<u32>,
 }
@@ -35,7 +39,11 @@ impl SourceMap {
             self.expanded.extend(token.spaced.then_some(' '));
             let start = self.expanded.len() as u32;
             self.expanded.push_str(token.text);
-            self.origins.push(Origin { place: token.place, text: start..self.expanded.len() as u32 });
+            self.origins.push(Origin {
+                place: token.place,
+                spaced: token.spaced,
+                text: start..self.expanded.len() as u32,
+            });
         }
         first
     }
@@ -56,7 +64,13 @@ impl SourceMap {
         let bytes = self.sources[place.file as usize].get(place.start as usize..end as usize).filter(|_| place.written);
         let line_end = bytes.and_then(|bytes| memchr::memchr2(b'\n', b'\r', bytes));
         let length = line_end.map_or(end - place.start, |length| length as u32);
-        Loc { file: self.files[place.file as usize], line: place.line, column: place.column, length }
+        Loc {
+            file: self.files[place.file as usize],
+            line: place.line,
+            column: place.column,
+            length,
+            tokens: Tokens::default(),
+        }
     }
 
     pub fn loc(&self, span: Span) -> Loc {
@@ -65,7 +79,30 @@ impl SourceMap {
         let origins = &self.origins[first as usize..=last.max(first) as usize];
         let place = origins[0].place;
         let on_line = origins.partition_point(|next| (next.place.file, next.place.line) == (place.file, place.line));
-        self.stretch(place, origins[on_line.max(1) - 1].place.end.max(place.end))
+        Loc { tokens: self.tokens(span), ..self.stretch(place, origins[on_line.max(1) - 1].place.end.max(place.end)) }
+    }
+
+    pub fn tokens(&self, span: Span) -> Tokens {
+        let pieces = self.covered(span);
+        let (Some(&(_, first)), Some(&(_, last))) = (pieces.first(), pieces.last()) else { return Tokens::default() };
+        Tokens { unit: self.unit, start: first, end: last.max(first) + 1 }
+    }
+
+    pub fn token_count(&self) -> usize {
+        self.origins.len()
+    }
+
+    pub fn token(&self, index: usize) -> Listed<'_> {
+        let Origin { place, spaced, text } = &self.origins[index];
+        Listed {
+            text: &self.expanded[text.start as usize..text.end as usize],
+            spaced: *spaced,
+            file: self.files[place.file as usize],
+            line: place.line,
+            column: place.column,
+            bytes: place.written.then_some((place.start as usize, place.end as usize)),
+            last: place.last,
+        }
     }
 
     pub fn end_loc(&self, span: Span) -> Loc {

@@ -50,7 +50,7 @@
 //!
 //! Besides [`Spec`]: `a <= b < c` arrives as `a <= b && b < c`, and `min_sizeof` as `sizeof`. Ghost members and sequence
 //! operations (`p.lwb`, `p.all`, `s.take(n)`) are plain `Member` and `Call` nodes. A bound name is a plain `Identifier`.
-//! `isNullTerminated` is a [`Spec`] unless the unit declares a function of that name.
+//! `isNullTerminated` and `isHeapBlock` are [`Spec`]s unless the unit declares a function of that name.
 
 use std::path::PathBuf;
 
@@ -61,6 +61,7 @@ use lang_c::ast::{
 use lang_c::span::{Node, Span};
 
 use super::Target;
+use super::listing::Declaration;
 use super::source_map::SourceMap;
 use crate::source::{FileId, Files, InputError, Loc};
 
@@ -94,6 +95,10 @@ pub struct Unit {
     pub broken: Vec<BrokenFunction>,
     /// Every file that the preprocessor read.
     pub inputs: Vec<PathBuf>,
+    /// Those that were parsed, in order. Their tokens follow one another.
+    pub declarations: Vec<Declaration>,
+    /// The directives by which the user's files include system headers, and set the macros that steer these.
+    pub system_directives: Vec<String>,
     pub(super) map: SourceMap,
 }
 
@@ -397,6 +402,9 @@ pub enum Spec<'a> {
         member: &'a str,
     },
     IsNullTerminated(&'a Expr),
+    IsHeapBlock(&'a Expr),
+    /// `strlen`, which always means the C library's.
+    StringLength(&'a Expr),
     AllBytesAre {
         pointer: &'a Expr,
         value: &'a Expr,
@@ -457,6 +465,8 @@ impl<'a> Spec<'a> {
             ("disjoint", items) => Spec::Disjoint(items),
             ("holds", [union, member]) => Spec::Holds { union, member: word(member)? },
             ("isNullTerminated", [s]) => Spec::IsNullTerminated(s),
+            ("isHeapBlock", [p]) => Spec::IsHeapBlock(p),
+            ("strlen", [s]) => Spec::StringLength(s),
             ("allBytesAre", [pointer, value, count]) => Spec::AllBytesAre { pointer, value, count },
             ("equalBytes", [left, right, count]) => Spec::EqualBytes { left, right, count },
             ("pow", [a, b]) => Spec::Pow(a, b),

@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use bumpalo::Bump;
 use rustc_hash::FxHashSet;
 
+use super::additions::{Addition, splice};
 use super::align::align;
 use super::compiler::Compiler;
+use super::headers::is_ours;
 use super::keywords::{prefix_keywords, restore_names, split_ranges};
+use super::listing::Declaration;
 use super::parse::{Draft, parse};
 use super::pragmas::Complaint;
 use super::probe::Probes;
@@ -46,12 +49,17 @@ impl LocalUnit {
         LocalUnit { paths: vec![file], errors, ..LocalUnit::default() }
     }
 
-    pub fn read(command: &Command, headers: &Path, probes: &Probes) -> Self {
-        Self::try_read(command, headers, probes)
+    pub fn read(command: &Command, additions: &[Addition], headers: &Path, probes: &Probes) -> Self {
+        Self::try_read(command, additions, headers, probes)
             .unwrap_or_else(|errors| LocalUnit { errors, ..Self::failed(command, String::new()) })
     }
 
-    fn try_read(command: &Command, headers: &Path, probes: &Probes) -> Result<Self, Vec<InputError>> {
+    fn try_read(
+        command: &Command,
+        additions: &[Addition],
+        headers: &Path,
+        probes: &Probes,
+    ) -> Result<Self, Vec<InputError>> {
         let whole_file = |message| Self::failed(command, message).errors;
         if let Err(error) = std::fs::metadata(command.directory.join(&command.file)) {
             return Err(whole_file(format!("cannot read the file: {error}")));
@@ -79,8 +87,11 @@ impl LocalUnit {
         if foreign_header.is_some() {
             prefix_keywords(&mut stream.tokens, &stream.macros);
         }
+        splice(&mut stream, additions, &arena);
+        let file_count = stream.files.len();
         local.parse(stream, target, [], &arena);
         local.set_sources(sources);
+        local.unit.map.sources.resize(file_count, Vec::new());
         Ok(local)
     }
 
@@ -139,6 +150,7 @@ impl LocalUnit {
             drafts.iter().flat_map(|draft| mentions(&tokens[draft.chunk.tokens.clone()])).collect();
         self.names = names.into_iter().map(String::from).collect();
         self.collect(drafts, &stream);
+        self.unit.system_directives = stream.system_directives;
         for (place, complaint) in stream.complaints {
             self.complain(place, complaint);
         }
@@ -148,6 +160,19 @@ impl LocalUnit {
         let mut after_last_body = 0;
         for Draft { chunk, error, declarations, .. } in drafts {
             let (start, file) = (chunk.tokens.start, file_of(stream, chunk));
+            let first = self.unit.declarations.last().map_or(0, |before| before.tokens.end);
+            let moved = |tokens: &[usize]| tokens.iter().map(|at| at - start + first).collect();
+            self.unit.declarations.push(Declaration {
+                tokens: first..first + chunk.tokens.len(),
+                declarators: moved(&chunk.declarators),
+                inner_names: moved(&chunk.inner_names),
+                typedef: chunk.typedef,
+                ghost: chunk.ghost || stream.tokens[start].text == "_ecv_ghost",
+                has_body: chunk.has_body,
+                system: file.system && !is_ours(&file.path),
+                broken: error.is_some(),
+                pack: stream.pragmas.pack.at(start).copied().flatten(),
+            });
             let mut unroll = None;
             if chunk.has_body && !file.system {
                 unroll =
@@ -168,7 +193,7 @@ impl LocalUnit {
             self.complain(stream.tokens[error.token].place, complaint(error.message));
             if let Some(&name) = chunk.declarators.last().filter(|_| chunk.has_body && !file.system) {
                 let (name, Place { file, line, column, .. }) = (stream.tokens[name].text, stream.tokens[name].place);
-                let loc = Loc { file: FileId(file), line, column, length: name.len() as u32 };
+                let loc = Loc { file: FileId(file), line, column, length: name.len() as u32, ..Loc::default() };
                 self.unit.broken.push(BrokenFunction { name: name.into(), loc });
             }
         }
@@ -184,7 +209,7 @@ impl LocalUnit {
     }
 
     /// Gives it the program's file ids, and moves its messages there.
-    pub fn join(self, parsed: &mut Parsed) -> Unit {
+    pub fn join(self, parsed: &mut Parsed, index: usize) -> Unit {
         let files: Vec<_> = self.paths.iter().map(|path| parsed.files.intern(path)).collect();
         let shared = |local: FileId| files[local.0 as usize];
         parsed.errors.extend(self.errors);
@@ -193,7 +218,7 @@ impl LocalUnit {
         let mut unit = self.unit;
         unit.broken.iter_mut().for_each(|function| function.loc.file = shared(function.loc.file));
         unit.file = files.first().copied().unwrap_or_default();
-        unit.map.files = files;
+        (unit.map.files, unit.map.unit) = (files, index as u32);
         unit
     }
 }

@@ -184,7 +184,7 @@ impl<'a> Lowerer<'a> {
 
     pub fn loc(&self, source: impl Into<Source>) -> Loc {
         let Source { whole, operator } = source.into();
-        let loc = self.unit().loc(operator);
+        let loc = Loc { tokens: self.unit().extent(whole), ..self.unit().loc(operator) };
         if whole == operator || whole.end.saturating_sub(whole.start) > LONGEST_QUOTE {
             return loc;
         }

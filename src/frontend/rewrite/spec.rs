@@ -264,6 +264,7 @@ impl<'a> Rewriter<'_, 'a> {
         match short(text) {
             "result" if is_keyword(self.mode.result) => self.replace("_ecv_result()"),
             "value" if is_keyword(self.mode.value) => self.replace("_ecv_value()"),
+            "strlen" if is_call && is_keyword(true) => self.function_form("strlen", 1..=1, "one argument")?,
             _ if self.starts_type(self.at) => {
                 return self.fail(format!("expected an expression, but `{text}` is a type"));
             }
@@ -275,7 +276,9 @@ impl<'a> Rewriter<'_, 'a> {
                     self.expect(")")?;
                 }
                 Some(form @ "disjoint") => self.function_form(form, 2..=usize::MAX, "two or more arguments")?,
-                Some(form @ ("isNullTerminated" | "not_null")) => self.function_form(form, 1..=1, "one argument")?,
+                Some(form @ ("isNullTerminated" | "isHeapBlock" | "not_null")) => {
+                    self.function_form(form, 1..=1, "one argument")?
+                }
                 Some(form @ ("allBytesAre" | "equalBytes")) => self.function_form(form, 3..=3, "three arguments")?,
                 Some("_Generic") => {
                     self.copy();

@@ -22,6 +22,11 @@ pub fn number(expr: Expr) -> Value {
     Value::new(expr, Integer::UNBOUNDED)
 }
 
+fn ends_in_zero_byte(pointer: &Expr) -> Expr {
+    let [length, room] = [Unary::StringLength, Unary::BytesAfter].map(|op| Expr::unary(op, pointer.clone()));
+    fold::and(fold::not(fold::is_null(pointer.clone())), fold::less(length, room))
+}
+
 const CURRENT_VALUE_IN_EARLIER_STATE: &str = "a value of the current state inside `old` or `prev`";
 
 /// A larger power is not spelt out as a product.
@@ -69,6 +74,16 @@ impl<'a> Lowerer<'a> {
             }
             Spec::Disjoint(items) => self.disjoint(items)?,
             Spec::IsNullTerminated(text) => self.is_null_terminated(text)?,
+            Spec::IsHeapBlock(pointer) => {
+                let (value, any) = (self.value(pointer)?, self.void_pointer());
+                Expr::unary(Unary::Freeable, self.cast(value, &any, source)?.expr)
+            }
+            Spec::StringLength(text) => {
+                let (value, any) = (self.value(text)?, self.void_pointer());
+                let text = self.cast(value, &any, source)?.expr;
+                self.require(ends_in_zero_byte(&text));
+                return Ok(Value::new(Expr::unary(Unary::StringLength, text), self.size_t()).into());
+            }
             Spec::AllBytesAre { pointer, value, count } => {
                 let (count, value) = (self.integer_value(count)?.expr, self.integer_value(value)?);
                 let bytes = self.bytes(pointer, count)?;
@@ -243,9 +258,7 @@ impl<'a> Lowerer<'a> {
         };
         let not_null = fold::not(fold::is_null(pointer.expr.clone()));
         if unit.size() == Some(1) {
-            let [length, room] =
-                [Unary::StringLength, Unary::BytesAfter].map(|op| Expr::unary(op, pointer.expr.clone()));
-            return Ok(fold::and(not_null, fold::less(length, room)));
+            return Ok(ends_in_zero_byte(&pointer.expr));
         }
         let (_, ends) = self.guarded(|this| {
             let array = this.extent(pointer.into(), text.span.into())?;

@@ -97,7 +97,9 @@ fn print_errors(report: &Report) -> Status {
 }
 
 pub fn infer(options: AnalysisOptions, jobserver: &Jobserver) -> Outcome {
-    let report = Session::start(&options, false, jobserver)?.report(None);
+    let mut session = Session::start(&options, false, jobserver)?;
+    session.settings.describe_loops = true;
+    let report = session.report(None);
     print(contracts::render(&report).as_bytes())?;
     if let findings @ 1.. = report.findings().len() {
         note(&format!("These contracts leave {}; `surec check` has the details.", counted(findings, "finding")));

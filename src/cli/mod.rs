@@ -2,6 +2,7 @@
 
 mod analysis;
 mod commands;
+mod evidence;
 mod hook;
 mod init;
 mod jobs;
@@ -60,7 +61,11 @@ fn quieten_panics() {
 fn run(jobserver: &jobs::Jobserver) -> Outcome {
     match Cli::parse().command {
         Command::Check(options) => commands::check(options, jobserver),
-        Command::Infer(options) => commands::infer(options, jobserver),
+        Command::Infer { diff: false, write: false, analysis } => commands::infer(analysis, jobserver),
+        Command::Infer { write, analysis, .. } => evidence::annotate(write, analysis, jobserver),
+        Command::Replay { place, check, analysis } => evidence::replay(&place, check, analysis, jobserver),
+        Command::Instance { function, expr, analysis } => evidence::instance(&function, &expr, analysis, jobserver),
+        Command::Instrument { file, inferred, analysis } => evidence::instrument(&file, inferred, analysis, jobserver),
         Command::Report { output, baseline, analysis } => commands::report(&output, &baseline, analysis, jobserver),
         Command::Headers { write } => commands::headers(write.as_deref()),
         Command::Init => init::init(),

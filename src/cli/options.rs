@@ -28,7 +28,45 @@ pub enum Command {
     #[command(after_help = EXIT_STATUS, args_override_self = true)]
     Check(CheckOptions),
     /// Print inferred contracts, invariants and variants as annotations
-    Infer(AnalysisOptions),
+    Infer {
+        /// Show them as a patch to the source
+        #[arg(long)]
+        diff: bool,
+        /// Put them into the source
+        #[arg(long, conflicts_with = "diff")]
+        write: bool,
+        #[command(flatten)]
+        analysis: AnalysisOptions,
+    },
+    /// Print a C program that makes the violation on a line happen
+    Replay {
+        #[arg(value_name = "FILE:LINE")]
+        place: SourceLine,
+        /// Which of the line's violations
+        #[arg(long)]
+        check: Option<Check>,
+        #[command(flatten)]
+        analysis: AnalysisOptions,
+    },
+    /// Find inputs that meet a function's precondition and make a condition true on return
+    Instance {
+        /// Its name, or FILE:NAME
+        function: String,
+        /// As in a `post` clause, with `result` and `old`
+        #[arg(allow_hyphen_values = true)]
+        expr: String,
+        #[command(flatten)]
+        analysis: AnalysisOptions,
+    },
+    /// Print a file with its contracts turned into run-time checks
+    Instrument {
+        file: PathBuf,
+        /// Check the inferred preconditions too
+        #[arg(long)]
+        inferred: bool,
+        #[command(flatten)]
+        analysis: AnalysisOptions,
+    },
     /// Write a MISRA-style compliance report, as HTML, CSV and Markdown
     Report {
         /// The folder to write to
@@ -59,6 +97,24 @@ pub enum Command {
     },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone)]
+pub struct SourceLine {
+    pub file: PathBuf,
+    pub line: u32,
+}
+
+impl std::str::FromStr for SourceLine {
+    type Err = &'static str;
+
+    /// A column after the line, as in a finding, is passed over.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let split = |text| str::rsplit_once(text, ':').and_then(|(rest, number)| Some((rest, number.parse().ok()?)));
+        let last = split(text).ok_or("expected FILE:LINE, such as main.c:12")?;
+        let (file, line) = split(last.0).unwrap_or(last);
+        Ok(SourceLine { file: file.into(), line })
+    }
 }
 
 #[derive(Subcommand)]
@@ -179,6 +235,18 @@ pub struct AnalysisOptions {
 }
 
 impl AnalysisOptions {
+    /// Makes sure that the file is among those that are read.
+    pub fn include_path(&mut self, file: &std::path::Path) {
+        self.paths.push(file.to_owned());
+    }
+
+    /// With no path, a C file is read alone. A header is found through the project's files.
+    pub fn default_to(&mut self, file: &std::path::Path) {
+        if self.paths.is_empty() && file.extension().is_none_or(|suffix| suffix != "h") {
+            self.include_path(file);
+        }
+    }
+
     pub fn request(&self) -> Request {
         let lists = [("-I", &self.include), ("-D", &self.define), ("-U", &self.undefine)];
         let flags = lists

@@ -6,7 +6,7 @@ use super::object::Byte;
 use super::scalars::Shape;
 use super::value::{Base, Pointer, Value};
 use super::{Flow, Outcome};
-use crate::ir::{Binary, Call, Expr, GlobalId, Int, Parameter, Provenance, RegId, TypeKind};
+use crate::ir::{Call, GlobalId, Int, Parameter, Provenance, RegId, TypeKind};
 use crate::witness::{Inputs, Point};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -55,17 +55,6 @@ impl<'a> Choices<'a> {
     }
 }
 
-/// The `E` of a conjunct `result == E`.
-fn defining_term(condition: &Expr) -> Option<&Expr> {
-    let Expr::Binary(op, left, right) = condition else { return None };
-    match (op, &**left, &**right) {
-        (Binary::And, ..) => defining_term(left).or_else(|| defining_term(right)),
-        (Binary::Equal | Binary::PointerEqual, Expr::Result, term)
-        | (Binary::Equal | Binary::PointerEqual, term, Expr::Result) => Some(term),
-        _ => None,
-    }
-}
-
 impl<'a> Machine<'a> {
     pub fn read_hardware(&mut self, shape: Shape) -> Value {
         if self.choices.observe() { self.choices.take(self.frame.point(), shape) } else { Value::Unknown }
@@ -85,7 +74,7 @@ impl<'a> Machine<'a> {
 
     /// What `returns` makes of the current activation's result.
     pub fn promised_result(&mut self) -> Option<Value> {
-        let terms = self.frame.function.contract.post.iter().filter_map(|claim| defining_term(&claim.condition));
+        let terms = self.frame.function.contract.post.iter().filter_map(|claim| claim.condition.defining_term());
         terms.map(|term| self.eval(term)).find(|value| *value != Value::Unknown)
     }
 

@@ -194,6 +194,17 @@ impl Expr {
         Expr::Binary(op, Box::new(left), Box::new(right))
     }
 
+    /// The `E` of a conjunct `result == E`.
+    pub fn defining_term(&self) -> Option<&Expr> {
+        let Expr::Binary(op, left, right) = self else { return None };
+        match (op, &**left, &**right) {
+            (Binary::And, ..) => left.defining_term().or_else(|| right.defining_term()),
+            (Binary::Equal | Binary::PointerEqual, Expr::Result, term)
+            | (Binary::Equal | Binary::PointerEqual, term, Expr::Result) => Some(term),
+            _ => None,
+        }
+    }
+
     /// Calls `visit` on each direct operand.
     pub fn for_each_operand<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
         match self {

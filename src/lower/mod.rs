@@ -46,6 +46,7 @@ use crate::ir::{self, Program};
 use crate::settings::Settings;
 use crate::source::InputError;
 use context::Lowerer;
+pub use fold::substitute;
 
 #[derive(Debug)]
 pub struct Lowered {

@@ -5,6 +5,7 @@ mod builds;
 mod cache;
 mod check;
 mod compliance;
+mod evidence;
 mod formats;
 mod hooks;
 mod misra;

@@ -1,0 +1,48 @@
+//! Inferred annotations, put into the user's source.
+
+mod anchors;
+mod patch;
+mod proposals;
+
+pub use anchors::{Anchor, function_anchor};
+pub use patch::{Change, changes};
+pub use proposals::{Kind, Proposal, proposals, settle};
+
+use crate::frontend::{self, ADDED_FILE, Addition, Command, Parsed};
+use crate::ir::{Program, SiteId};
+use crate::settings::Settings;
+use crate::source::InputError;
+use crate::verdict::FunctionResult;
+use crate::{lower, verify};
+
+/// A program as it would be with some annotations added.
+pub struct Trial {
+    pub parsed: Parsed,
+    pub program: Program,
+    pub errors: Vec<InputError>,
+}
+
+impl Trial {
+    /// Runs on the current rayon pool.
+    pub fn read(commands: &[Command], settings: &Settings, additions: &[Addition]) -> Trial {
+        let parsed = frontend::parse_with(commands, additions);
+        let lowered = lower::lower(&parsed, settings);
+        let errors = parsed.errors.iter().cloned().chain(lowered.errors).collect();
+        Trial { parsed, program: lowered.program, errors }
+    }
+
+    pub fn verify(&self, settings: &Settings) -> Vec<FunctionResult> {
+        verify::verify(&self.program, settings, None, &|_| {})
+    }
+
+    /// The index of the addition that a site comes from.
+    pub fn addition_at(&self, function: &crate::ir::Function, site: SiteId) -> Option<usize> {
+        let loc = function.site(site).loc;
+        (self.program.files.path(loc.file).as_os_str() == ADDED_FILE).then(|| loc.line as usize - 1)
+    }
+}
+
+/// The index of the addition that an error is in.
+pub fn faulty_addition(error: &InputError) -> Option<usize> {
+    (error.file.as_os_str() == ADDED_FILE).then(|| error.line as usize - 1)
+}

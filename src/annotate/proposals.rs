@@ -1,0 +1,174 @@
+//! Which inferred clauses to write: those that can be read back, and are then proved.
+
+use super::anchors::{Anchor, function_anchor, loop_anchor};
+use super::{Trial, faulty_addition};
+use crate::checks::Check;
+use crate::frontend::{Addition, Command};
+use crate::ir::{Function, SiteMode};
+use crate::settings::Settings;
+use crate::verdict::{Clause, FunctionResult, Obligation, Verdict};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// In the order in which clauses are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Pre,
+    Writes,
+    Keep,
+    Decrease,
+    Post,
+}
+
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    pub anchor: Anchor,
+    pub kind: Kind,
+    pub text: String,
+    /// The name of its function, and the anchor of that if it has one.
+    pub owner: (String, Option<Anchor>),
+}
+
+impl Proposal {
+    pub fn addition(&self) -> Addition {
+        let keyword = match self.kind {
+            Kind::Pre => "pre",
+            Kind::Writes => "writes",
+            Kind::Keep => "keep",
+            Kind::Decrease => "decrease",
+            Kind::Post => "post",
+        };
+        self.anchor.addition(keyword, &self.text)
+    }
+}
+
+fn owner(trial: &Trial, function: &Function) -> (String, Option<Anchor>) {
+    (function.name.clone(), function_anchor(&trial.parsed, function))
+}
+
+/// What was inferred, of each kind of clause that a function or loop does not have yet.
+pub fn proposals(trial: &Trial, results: &[FunctionResult]) -> Vec<Proposal> {
+    // A header's function comes once from each unit, and the first stands for all.
+    let mut found: BTreeMap<(Anchor, Kind), Vec<Proposal>> = BTreeMap::new();
+    for result in results {
+        let function = trial.program.function(result.function);
+        let (contract, owner) = (&function.contract, owner(trial, function));
+        let mut propose = |anchor: &Option<Anchor>, kind, is_written: bool, texts: Vec<String>| {
+            let Some(anchor) = anchor.as_ref().filter(|_| !is_written && !texts.is_empty()) else { return };
+            let make = |text| Proposal { anchor: anchor.clone(), kind, text, owner: owner.clone() };
+            found.entry((anchor.clone(), kind)).or_insert_with(|| texts.into_iter().map(make).collect());
+        };
+        let inferred = |clauses: &[Clause]| clauses.iter().filter(|it| it.inferred).map(|it| it.text.clone()).collect();
+        let list = |items: &[String]| Vec::from_iter((!items.is_empty()).then(|| items.join("; ")));
+        propose(&owner.1, Kind::Pre, contract.has_pre, inferred(&result.pre));
+        propose(
+            &owner.1,
+            Kind::Writes,
+            contract.writes.is_some(),
+            result.writes.iter().map(|it| it.join("; ")).collect(),
+        );
+        propose(&owner.1, Kind::Decrease, contract.variant.is_some(), list(&result.decrease));
+        propose(&owner.1, Kind::Post, !contract.post.is_empty(), inferred(&result.post));
+        for (inferred, body) in result.loops.iter().zip(function.body.iter().cycle()) {
+            let own = &body.loops[inferred.id.index()];
+            let anchor = loop_anchor(&trial.parsed, function, own);
+            propose(&anchor, Kind::Keep, !own.clauses.keeps.is_empty(), inferred.keep.clone());
+            propose(&anchor, Kind::Decrease, own.clauses.variant.is_some(), list(&inferred.decrease));
+        }
+    }
+    found.into_values().flatten().collect()
+}
+
+fn findings<'r>(function: &'r Function, result: &'r FunctionResult) -> impl Iterator<Item = &'r Obligation> {
+    let is_open = |it: &&Obligation| matches!(it.verdict, Verdict::Violated(_) | Verdict::Unproved { .. });
+    result.obligations.iter().filter(is_open).filter(|it| function.site(it.site).mode == SiteMode::Checked)
+}
+
+/// The clauses to write, and those that are withheld.
+///
+/// It verifies the program with the clauses in place, drops those that fail and adds what is then inferred, until
+/// nothing changes. So a second run has nothing to add.
+pub fn settle(commands: &[Command], settings: &Settings, first: &Trial) -> (Vec<Proposal>, Vec<Proposal>) {
+    let results = first.verify(settings);
+    let is_clear =
+        |result: &&FunctionResult| findings(first.program.function(result.function), result).next().is_none();
+    let cleared: BTreeSet<_> =
+        results.iter().filter(is_clear).map(|it| owner(first, first.program.function(it.function))).collect();
+    let (mut kept, mut withheld, mut tried) = (Vec::<Proposal>::new(), Vec::new(), BTreeSet::new());
+    let mut fresh = proposals(first, &results);
+    let mut failed = BTreeSet::new();
+    while !fresh.is_empty() || !failed.is_empty() {
+        tried.extend(fresh.iter().map(|proposal| (proposal.anchor.clone(), proposal.kind)));
+        // A precondition that lacks a clause would be taken for the whole of it.
+        let broken: BTreeSet<_> = failed
+            .iter()
+            .map(|&at: &usize| &kept[at])
+            .filter(|it| it.kind == Kind::Pre)
+            .map(|it| it.anchor.clone())
+            .collect();
+        let is_kept =
+            |index, it: &Proposal| !failed.contains(&index) && !(it.kind == Kind::Pre && broken.contains(&it.anchor));
+        let (good, bad): (Vec<_>, Vec<_>) = kept.drain(..).enumerate().partition(|(index, it)| is_kept(*index, it));
+        withheld.extend(bad.into_iter().map(|(_, proposal)| proposal));
+        kept.extend(good.into_iter().map(|(_, proposal)| proposal).chain(fresh.drain(..)));
+        kept.sort_by(|a, b| (&a.anchor, a.kind).cmp(&(&b.anchor, b.kind)));
+
+        let trial = Trial::read(commands, settings, &kept.iter().map(Proposal::addition).collect::<Vec<_>>());
+        failed = unreadable(&trial, first, kept.len());
+        if failed.is_empty() {
+            let results = trial.verify(settings);
+            failed = refuted(&trial, &results, &kept, &cleared);
+            if failed.is_empty() {
+                fresh = proposals(&trial, &results);
+                fresh.retain(|proposal| !tried.contains(&(proposal.anchor.clone(), proposal.kind)));
+            }
+        }
+    }
+    (kept, withheld)
+}
+
+/// The additions that are in error or not modelled; all of them, if one has caused an error elsewhere.
+fn unreadable(trial: &Trial, first: &Trial, count: usize) -> BTreeSet<usize> {
+    let mut failed: BTreeSet<_> = trial.errors.iter().filter_map(faulty_addition).collect();
+    for function in &trial.program.functions {
+        let sites =
+            (0..).map(crate::ir::SiteId).zip(&function.sites).filter(|(_, site)| site.check == Check::Unsupported);
+        failed.extend(sites.filter_map(|(id, _)| trial.addition_at(function, id)));
+    }
+    if failed.is_empty() && trial.errors.len() > first.errors.len() { (0..count).collect() } else { failed }
+}
+
+/// The additions that are not proved, or that give findings to a function that had none.
+fn refuted(
+    trial: &Trial,
+    results: &[FunctionResult],
+    kept: &[Proposal],
+    cleared: &BTreeSet<(String, Option<Anchor>)>,
+) -> BTreeSet<usize> {
+    let mut by_owner: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    kept.iter()
+        .enumerate()
+        .for_each(|(index, proposal)| by_owner.entry((&proposal.owner, proposal.kind)).or_default().push(index));
+    let clauses = |function, kind| by_owner.get(&(&owner(trial, function), kind)).cloned().unwrap_or_default();
+    let (mut failed, mut suspects) = (BTreeSet::new(), BTreeSet::new());
+    for result in results {
+        let function = trial.program.function(result.function);
+        let (mut own, mut causes) = (Vec::new(), Vec::new());
+        for finding in findings(function, result) {
+            let added = finding.origin.and_then(|it| trial.addition_at(trial.program.function(it.function), it.site));
+            match (trial.addition_at(function, finding.site), function.site(finding.site).check) {
+                (Some(index), _) => own.push(index),
+                (None, Check::Frame) => own.extend(clauses(function, Kind::Writes)),
+                (None, _) if cleared.contains(&owner(trial, function)) => causes.push(added),
+                _ => {}
+            }
+        }
+        // The function's own precondition is the first suspect, and then that of a callee.
+        let pre = clauses(function, Kind::Pre);
+        if own.is_empty() && !causes.is_empty() {
+            suspects.extend(if pre.is_empty() { causes.into_iter().flatten().collect() } else { pre });
+        }
+        failed.extend(own);
+    }
+    failed.extend(suspects);
+    failed
+}

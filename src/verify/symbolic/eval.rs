@@ -272,9 +272,13 @@ impl Executor<'_> {
         for (guard, target) in self.targets(pointer) {
             let own = match self.objects.get(target.object).kind {
                 Kind::Null | Kind::Hardware => target.offset,
-                _ => {
+                kind => {
                     let most = 2 * self.max_size() + 1;
-                    let base = self.apply(Meaning::Address, Interval::new(1, most), 1, &[target.object]);
+                    let (meaning, age) = match kind {
+                        Kind::Made { age, .. } => (Meaning::AddressOf(target.object), age),
+                        _ => (Meaning::Address, 1),
+                    };
+                    let base = self.apply(meaning, Interval::new(1, most), age.max(1), &[target.object]);
                     let terms = &mut self.prover.terms;
                     let (sum, most, null) = (terms.add(base, target.offset), terms.int(most), target.is_null(terms));
                     let capped = terms.min(sum, most);

@@ -136,6 +136,8 @@ pub enum Meaning {
     /// These take what the IR's operation does.
     Unary(Unary),
     Binary(Binary),
+    /// Where an object that the function makes lies, which is new in each iteration of a loop.
+    AddressOf(Term),
     /// These take an object.
     Address,
     Live(Memory),

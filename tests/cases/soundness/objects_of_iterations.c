@@ -19,3 +19,15 @@ void keeps_a_local(int n) _ecv_pre(n >= 0) {
         p = &inner;
     }
 }
+
+void addresses_differ(int n) _ecv_pre(n >= 2) {
+    unsigned long previous = 0, current = 0;
+    for (int i = 0; i < n; i++) {
+        void *block = malloc(4);
+        if (!block)
+            return;
+        previous = current;
+        current = (unsigned long)block;
+    }
+    _ecv_assert(previous == current); // expect: fails assertion
+}

@@ -596,7 +596,7 @@ impl Describer<'_, '_> {
                 let unknown = |leaf: &&Term| self.run.prover.terms.age(**leaf) > 0;
                 let whole = self.run.prover.terms.size(formula) < 2000
                     && leaves.iter().filter(unknown).any(|leaf| self.held.contains(leaf));
-                if !whole && !(self.run.on_entry(formula) && condition == Term::TRUE) {
+                if !(whole || self.run.on_entry(formula) && condition == Term::TRUE) {
                     waiting.push((condition, formula));
                     continue;
                 }

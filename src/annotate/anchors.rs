@@ -25,21 +25,17 @@ impl Anchor {
     /// `None` inside a macro's expansion.
     fn before(parsed: &Parsed, unit: &Unit, head: usize, next: usize, short_keywords: bool) -> Option<Anchor> {
         let (first, last) = (unit.token(head), (head..next).map(|at| unit.token(at)).rfind(|it| it.bytes.is_some())?);
-        let offset = last
-            .bytes
-            .filter(|_| {
-                last.last && last.file == first.file && last.bytes != first.bytes
-                    || next == head + 1
-                        && last.text == "do"
-                        && last.bytes.is_some_and(|(start, end)| &unit.source(last.file)[start..end] == b"do")
-            })?
-            .1;
+        let (start, offset) = last.bytes?;
+        let is_written = unit.source(last.file).get(start..offset) == Some(last.text.as_bytes());
+        if !last.last || last.file != first.file || (last.bytes == first.bytes && !is_written) {
+            return None;
+        }
         let file = parsed.files.path(last.file).to_owned();
         Some(Anchor { file, offset: offset as u32, head: first.bytes?.0 as u32, short_keywords })
     }
 }
 
-/// The unit, the item and the tokens of a function's definition.
+/// The unit and the item of a function's definition.
 fn definition<'p>(parsed: &'p Parsed, function: &Function) -> Option<(&'p Unit, &'p crate::frontend::Item)> {
     let (unit, name) = (parsed.units.get(function.loc.tokens.unit as usize)?, function.loc.tokens.start as usize);
     let index = unit.items.partition_point(|item| unit.tokens(item.declaration.span).end <= name);

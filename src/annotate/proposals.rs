@@ -106,7 +106,7 @@ pub fn settle(commands: &[Command], settings: &Settings, first: &Trial) -> (Vec<
             .map(|it| it.anchor.clone())
             .collect();
         let is_kept =
-            |index, it: &Proposal| !failed.contains(&index) && !(it.kind == Kind::Pre && broken.contains(&it.anchor));
+            |index, it: &Proposal| !(failed.contains(&index) || (it.kind == Kind::Pre && broken.contains(&it.anchor)));
         let (good, bad): (Vec<_>, Vec<_>) = kept.drain(..).enumerate().partition(|(index, it)| is_kept(*index, it));
         withheld.extend(bad.into_iter().map(|(_, proposal)| proposal));
         kept.extend(good.into_iter().map(|(_, proposal)| proposal).chain(fresh.drain(..)));

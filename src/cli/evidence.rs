@@ -45,7 +45,7 @@ fn with_sources<T: Send>(
     on_deep_stack(|| work(&Sources::new(&trial.parsed, &trial.program, |path| file_name(directory, path))))
 }
 
-/// The files that the user's functions are in are those that `is_sought` picks.
+/// A test for any path that leads to the file.
 fn is_file(session: &Session, sought: &Path) -> impl Fn(&Path) -> bool + use<> {
     let directory = session.project.working_directory.clone();
     let sought = identity(&resolve(&directory, sought));

@@ -75,7 +75,9 @@ struct Walker<'u> {
 impl Walker<'_> {
     fn shape(&self, expression: &Expression) -> Shape {
         use Binary::*;
-        let update = |target: &Node<Expression>| Shape::Update { target: self.unit.tokens(target.span) };
+        let update = |target: &Node<Expression>| Shape::Update {
+            target: self.unit.tokens(bare_span(&target.node, target.span)),
+        };
         match expression {
             Expression::Identifier(_) | Expression::Member(_) => Shape::Place,
             Expression::Call(_) => Shape::Call,
@@ -95,6 +97,18 @@ impl Walker<'_> {
             },
             _ => Shape::Other,
         }
+    }
+}
+
+/// Without the parentheses around it.
+fn bare_span(expression: &Expression, span: Span) -> Span {
+    match expression {
+        Expression::Identifier(it) => it.span,
+        Expression::Member(it) => it.span,
+        Expression::Call(it) => it.span,
+        Expression::UnaryOperator(it) => it.span,
+        Expression::BinaryOperator(it) => it.span,
+        _ => span,
     }
 }
 
@@ -138,7 +152,7 @@ impl<'ast> Visit<'ast> for Walker<'_> {
     }
 
     fn visit_expression(&mut self, expression: &'ast Expression, span: &'ast Span) {
-        let (tokens, shape) = (self.unit.tokens(*span), self.shape(expression));
+        let (tokens, shape) = (self.unit.tokens(bare_span(expression, *span)), self.shape(expression));
         if let Shape::Update { target } = &shape {
             self.outline.updates.insert(target.clone(), tokens.clone());
         }
@@ -156,6 +170,10 @@ impl<'ast> Visit<'ast> for Walker<'_> {
             && is_address(&cast.node.expression.node)
         {
             self.outline.addresses.push(self.unit.tokens(cast.node.expression.span));
+        }
+        let enclosed = self.unit.tokens(*span);
+        if !matches!(shape, Shape::Subtraction { .. }) {
+            self.outline.expressions.entry(enclosed).or_insert(shape.clone());
         }
         self.outline.expressions.entry(tokens).or_insert(shape);
         visit::visit_expression(self, expression, span);

@@ -87,7 +87,9 @@ impl Outline<'_> {
         let name = format!("{spec:?}").split(|c: char| !c.is_alphabetic()).next().unwrap().to_owned();
         match spec {
             Spec::Result | Spec::Value | Spec::Volatile => name,
-            Spec::Old(a) | Spec::Prev(a) | Spec::IsNullTerminated(a) => self.form(name, [a]),
+            Spec::Old(a) | Spec::Prev(a) | Spec::IsNullTerminated(a) | Spec::IsHeapBlock(a) | Spec::StringLength(a) => {
+                self.form(name, [a])
+            }
             Spec::Implies(a, b) | Spec::Range(a, b) | Spec::In(a, b) => self.form(name, [a, b]),
             Spec::Pow(a, b) | Spec::IDiv(a, b) | Spec::IMod(a, b) => self.form(name, [a, b]),
             Spec::Bind { binder, name, domain: Domain::Collection(c), body } => {

@@ -1,7 +1,7 @@
 //! The `main` that builds a counterexample's inputs and makes the call.
 
 use super::Replay;
-use crate::ir::{Bits, Global, GlobalId, Parameter, TypeKind};
+use crate::ir::{Bits, Global, GlobalId, IntType, Parameter, TypeKind};
 use crate::runnable::claims::Translator;
 use crate::runnable::outline::Outline;
 use crate::runnable::spelling::{float, integer, is_name, scalar_type};
@@ -50,9 +50,7 @@ impl Replay<'_> {
 
     fn scalar(&mut self, value: &Scalar, labelled: &mut BTreeSet<GlobalId>) -> String {
         match *value {
-            Scalar::Int(value) => integer(value).unwrap_or_else(|| {
-                format!("({} - 1)", integer(value + 1 - (crate::ir::Int::ONE << 128)).unwrap_or_default())
-            }),
+            Scalar::Int(value) => integer(IntType { bits: 128, signed: true }.wrap(value)).unwrap_or_default(),
             Scalar::Float(value) => float(value),
             Scalar::Null => "(void *)0".to_owned(),
             Scalar::UnknownFunction => "(void *)surec_unknown_function".to_owned(),

@@ -109,6 +109,7 @@ impl Replay<'_> {
             .map(|it| &*it.name)
             .chain(program.globals.iter().filter(|it| !it.is_static).map(|it| &*it.name))
             .collect();
+        let placed: FxHashSet<_> = program.globals.iter().filter(|it| it.placed).map(|it| &it.name).collect();
         let mut taken = FxHashSet::default();
         for index in self.reach.units.clone() {
             let (unit, mut own, mut own_names) = (&sources.parsed.units[index], Vec::new(), Vec::new());
@@ -143,6 +144,12 @@ impl Replay<'_> {
                 if !is_static && !declaration.typedef {
                     listed.declared.extend(declaration.declarators.iter().map(names));
                     listed.defined.extend(declaration.declarators.iter().filter(|at| defines(at)).map(names));
+                }
+                if !is_static && !has_specifier(unit, declaration, "extern") {
+                    // An object at an address has no initial value, and is defined all the same.
+                    listed
+                        .defined
+                        .extend(declaration.declarators.iter().map(names).filter(|name| placed.contains(name)));
                 }
                 let is_overridden = !is_static && !declaration.declarators.iter().any(defines);
                 let (edits, outline) = (&mut self.edits[index], Outline::of(unit, &declaration.tokens));

@@ -90,7 +90,7 @@ fn unbracketed(mut tokens: Tokens<'_>) -> Tokens<'_> {
 }
 
 /// Coefficients by the text of their terms. The empty text is the constant.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 struct Sum(BTreeMap<String, i128>);
 
 impl Sum {
@@ -156,7 +156,7 @@ fn integer(word: &str) -> Option<i128> {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 enum Claim {
     NotPositive(Sum),
     Implies(Vec<Claim>, Vec<Claim>),
@@ -228,7 +228,8 @@ impl Facts {
 
     fn give(&self, goals: &[Claim]) -> bool {
         goals.iter().all(|goal| match goal {
-            Claim::Opaque(text) => self.0.iter().any(|fact| matches!(fact, Claim::Opaque(known) if known == text)),
+            _ if self.0.contains(goal) => true,
+            Claim::Opaque(_) => false,
             Claim::Implies(guard, conclusion) => self.clone().with(guard.iter().cloned()).give(conclusion),
             Claim::NotPositive(sum) => self.bound(sum, 2),
         })
@@ -257,6 +258,7 @@ mod tests {
         for (known, clause) in [
             ("p != NULL", "(p!=NULL)"),
             ("n <= 8", "n < 10"),
+            ("(a > 0 => b > 0) && c > 0 => p != NULL", "(a > 0 => b > 0) && c > 0 => p != NULL"),
             ("n < a.lim", "n <= a.upb"),
             ("i in 0..7", "i >= -1 && 2 * i <= 14"),
             ("i < n ; n <= a.lim", "i <= a.upb"),

@@ -19,7 +19,7 @@ use crate::text::{counted, printable, unknown_name};
 use crate::verdict::{FunctionResult, Verdict};
 use std::path::Path;
 
-fn read(session: &Session, additions: &[Addition]) -> Trial {
+pub fn read(session: &Session, additions: &[Addition]) -> Trial {
     session.workers.pool.install(|| Trial::read(&session.plan.commands, &session.settings, additions))
 }
 
@@ -28,7 +28,7 @@ fn verify(session: &Session, trial: &Trial) -> Vec<FunctionResult> {
 }
 
 /// Prints the errors in the input, and gives the status of a command that has otherwise succeeded.
-fn print_errors(session: &Session, trial: &Trial) -> Status {
+pub fn print_errors(session: &Session, trial: &Trial) -> Status {
     let errors = session.plan.errors.iter().chain(&trial.errors);
     let errors = errors.map(|error| remark(&session.project.working_directory, error)).collect();
     let report = Report { errors, ..Report::default() };
@@ -46,7 +46,7 @@ fn with_sources<T: Send>(
 }
 
 /// A test for any path that leads to the file.
-fn is_file(session: &Session, sought: &Path) -> impl Fn(&Path) -> bool + use<> {
+pub fn is_file(session: &Session, sought: &Path) -> impl Fn(&Path) -> bool + use<> {
     let directory = session.project.working_directory.clone();
     let sought = identity(&resolve(&directory, sought));
     move |path| identity(&resolve(&directory, path)) == sought

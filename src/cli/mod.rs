@@ -3,6 +3,7 @@
 mod analysis;
 mod commands;
 mod evidence;
+mod explain;
 mod hook;
 mod init;
 mod jobs;
@@ -63,6 +64,7 @@ fn run(jobserver: &jobs::Jobserver) -> Outcome {
         Command::Check(options) => commands::check(options, jobserver),
         Command::Infer { diff: false, write: false, analysis } => commands::infer(analysis, jobserver),
         Command::Infer { write, analysis, .. } => evidence::annotate(write, analysis, jobserver),
+        Command::Explain { place, analysis } => explain::explain(&place, analysis, jobserver),
         Command::Replay { place, check, analysis } => evidence::replay(&place, check, analysis, jobserver),
         Command::Instance { function, expr, analysis } => evidence::instance(&function, &expr, analysis, jobserver),
         Command::Instrument { file, inferred, analysis } => evidence::instrument(&file, inferred, analysis, jobserver),

@@ -38,6 +38,13 @@ pub enum Command {
         #[command(flatten)]
         analysis: AnalysisOptions,
     },
+    /// Show why the obligations on a line hold or fail, step by step
+    Explain {
+        #[arg(value_name = "FILE:LINE")]
+        place: SourceLine,
+        #[command(flatten)]
+        analysis: AnalysisOptions,
+    },
     /// Print a C program that makes the violation on a line happen
     Replay {
         #[arg(value_name = "FILE:LINE")]

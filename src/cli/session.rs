@@ -21,7 +21,7 @@ pub struct Session {
     pub plan: Plan,
     pub settings: Settings,
     pub workers: Workers,
-    store: Option<Store>,
+    pub store: Option<Store>,
     /// Holds the copy of the staged files, if the working directory has moved into one.
     _staged: Option<Staged>,
 }

@@ -7,6 +7,8 @@ use crate::ir::{Int, IntType};
 
 /// An operation moves into the branches of a choice among at most this many constants.
 const LIFTED_CONSTANTS: u32 = 12;
+/// A longer sum stays inside a choice, or every join would lengthen all later sums.
+const FACTORED_PARTS: usize = 6;
 
 impl Terms {
     pub fn int(&mut self, value: i128) -> Term {
@@ -302,7 +304,7 @@ impl Terms {
         let common = Linear { constant: 0, parts };
         if a == b {
             a
-        } else if common.parts.is_empty() {
+        } else if common.parts.is_empty() || common.parts.len() > FACTORED_PARTS {
             self.intern(Node::Select(condition, a, b))
         } else {
             let common = self.sum(common);

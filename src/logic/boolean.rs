@@ -152,6 +152,7 @@ impl Terms {
         }
         items.sort_unstable();
         items.dedup();
+        self.work.set(self.work.get() + items.len() as u64);
         if items.len() <= 2 * FLATTENED {
             for index in 0..items.len() {
                 if let Some(simpler) = self.simplified_among(items[index], &items) {

@@ -4,7 +4,8 @@ use super::facts::linear_consequences;
 use super::{Bound, Facts, Linear, Node, Path, Term, Terms};
 
 const MAX_DEPTH: u32 = 7;
-const BOUNDS_TRIED: usize = 24;
+const MAX_PARTS: usize = 12;
+const BOUNDS_TRIED: usize = 16;
 
 pub(super) struct Search<'a> {
     terms: &'a mut Terms,
@@ -97,12 +98,13 @@ impl<'a> Search<'a> {
             return true;
         }
         let Some(&(atom, factor)) = goal.parts.last() else { return false };
-        if depth >= MAX_DEPTH || !self.spend() || self.terms.range_of(goal).low > 0 {
+        if depth >= MAX_DEPTH || goal.parts.len() > MAX_PARTS || !self.spend() || self.terms.range_of(goal).low > 0 {
             return false;
         }
         let mut bounds = self.supposed_bounds.clone();
         bounds.extend(self.facts.bounds(self.terms, atom, factor > 0, BOUNDS_TRIED));
-        let mut options = Vec::new();
+        self.fuel = self.fuel.saturating_sub(bounds.len() as u32 / 3);
+        let mut options = Vec::with_capacity(bounds.len());
         for bound in bounds {
             let fact = self.terms.linear(bound.excess);
             if fact.coefficient(atom).signum() == factor.signum()

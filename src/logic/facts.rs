@@ -16,6 +16,8 @@ impl Path {
 pub struct Switch(u32);
 
 const ALWAYS: Switch = Switch(0);
+/// A longer sum is left to the solver.
+const MAX_INDEXED_PARTS: usize = 10;
 
 struct Point {
     parent: Path,
@@ -138,7 +140,8 @@ impl Facts {
     /// Files the linear bounds that `formula` gives under each of their atoms, or under `only`.
     fn index(&mut self, terms: &mut Terms, formula: Term, bound: Bound, switch: Switch, only: Option<Term>) {
         for (excess, given) in linear_consequences(terms, formula) {
-            for (atom, factor) in terms.linear(excess).parts {
+            let parts = terms.linear(excess).parts;
+            for &(atom, factor) in parts.iter().filter(|_| parts.len() <= MAX_INDEXED_PARTS) {
                 if only.is_none_or(|only| only == atom) {
                     self.bounds.entry((atom, factor > 0)).or_default().push((Bound { excess, given, ..bound }, switch));
                 }
@@ -169,7 +172,7 @@ impl Facts {
     }
 
     /// The points after `ancestor` up to `path`, last first.
-    fn between(&self, ancestor: Path, path: Path) -> impl Iterator<Item = Path> {
+    pub fn between(&self, ancestor: Path, path: Path) -> impl Iterator<Item = Path> {
         std::iter::successors(Some(path), |&path| Some(self.point(path).parent))
             .take_while(move |&path| path > ancestor)
     }
@@ -199,6 +202,11 @@ impl Facts {
 
     /// All that holds at `path`, as pairs of a condition and what holds under it.
     pub fn hypotheses(&self, terms: &mut Terms, path: Path) -> Vec<(Term, Term)> {
+        self.sourced_hypotheses(terms, path).into_iter().map(|(_, condition, formula)| (condition, formula)).collect()
+    }
+
+    /// The same, each with the point that it is known from.
+    pub fn sourced_hypotheses(&self, terms: &mut Terms, path: Path) -> Vec<(Path, Term, Term)> {
         let mut found = Vec::new();
         let mut pending = vec![(Path::ROOT, path, Term::TRUE)];
         while let Some((ancestor, end, condition)) = pending.pop() {
@@ -207,7 +215,7 @@ impl Facts {
                 // In an arm the guard follows from the join's own.
                 let implied = if condition == Term::TRUE { Term::TRUE } else { point.guard };
                 let on = point.formulas.iter().filter(|&&(formula, switch)| self.is_on(switch) && formula != implied);
-                found.extend(on.map(|&(formula, _)| (condition, formula)));
+                found.extend(on.map(|&(formula, _)| (path, condition, formula)));
                 if let Some((selector, [a, b])) = point.arms {
                     let other = terms.not(selector);
                     pending.push((point.parent, a, terms.and(condition, selector)));
@@ -253,7 +261,7 @@ impl Facts {
 
     pub(super) fn knows(&self, formula: Term) -> bool {
         let known = |&(at, switch): &(Path, Switch)| self.point(at).active && self.is_on(switch);
-        self.literals.get(&formula).is_some_and(|places| places.iter().rev().any(known))
+        likeliest(self.literals.get(&formula)).any(known)
     }
 
     /// The bounds in focus that limit `atom` from above, or from below; the newest first.
@@ -269,12 +277,21 @@ impl Facts {
                 );
             }
         }
-        let entries = self.bounds.get(&(atom, above)).into_iter().flatten().rev();
+        let entries = likeliest(self.bounds.get(&(atom, above)));
         let known = entries.filter(|(bound, switch)| self.point(bound.at).active && self.is_on(*switch));
         let mut bounds: Vec<Bound> = known.map(|entry| entry.0).take(limit).collect();
         bounds.sort_by_key(|bound| bound.given != Term::TRUE);
         bounds
     }
+}
+
+/// Of a long list, most belongs to other paths. What holds here is among the newest or the oldest.
+fn likeliest<T>(entries: Option<&Vec<T>>) -> impl Iterator<Item = &T> {
+    const NEWEST: usize = 200;
+    const OLDEST: usize = 50;
+    let entries = entries.map_or(&[][..], Vec::as_slice);
+    let (older, newest) = entries.split_at(entries.len().saturating_sub(NEWEST));
+    newest.iter().rev().chain(older[..older.len().min(OLDEST)].iter().rev())
 }
 
 /// Pairs of a term that `formula` makes at most zero, and the condition under which it does.

@@ -16,7 +16,11 @@ fn infinite(bound: i128) -> bool {
     bound == BELOW || bound == ABOVE
 }
 
+#[inline]
 fn product(a: i128, b: i128) -> i128 {
+    if a.unsigned_abs() < 1 << 70 && b.unsigned_abs() < 1 << 56 {
+        return a * b;
+    }
     if a == 0 || b == 0 {
         return 0;
     }

@@ -22,6 +22,7 @@ fn scale(value: i128, factor: i128) -> Option<i128> {
     match factor {
         1 => Some(value),
         -1 => Some(-value),
+        _ if value.unsigned_abs() < 1 << 70 && factor.unsigned_abs() < 1 << 54 => Some(value * factor),
         _ => small(value.checked_mul(factor)),
     }
 }

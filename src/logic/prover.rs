@@ -4,10 +4,10 @@ use super::bounds::Search;
 use super::query::Query;
 use super::{Answer, Effort, Facts, Path, Term, Terms};
 
-const GLANCE_FUEL: u32 = 24;
-const SEARCH_FUEL: u32 = 120;
+const GLANCE_FUEL: u32 = 20;
+const SEARCH_FUEL: u32 = 60;
 /// What one step of the fast prover costs, in the solver's steps.
-const STEPS_PER_FUEL: u64 = 12;
+const STEPS_PER_FUEL: u64 = 5;
 
 #[derive(Default)]
 pub struct Prover {
@@ -17,6 +17,9 @@ pub struct Prover {
     pub steps: u64,
     /// No solver is asked once `steps` has passed this.
     pub budget: u64,
+    /// How often Z3 has been asked, and may be.
+    pub z3_queries: u32,
+    pub z3_allowance: u32,
 }
 
 impl Prover {
@@ -52,8 +55,19 @@ impl Prover {
         }
     }
 
-    pub fn exhausted(&self) -> bool {
-        self.steps > self.budget
+    /// The steps so far, the building of terms included.
+    pub fn spent(&mut self) -> u64 {
+        self.steps += self.terms.work.take();
+        self.steps
+    }
+
+    pub fn exhausted(&mut self) -> bool {
+        self.spent() > self.budget
+    }
+
+    /// Allows this many more steps.
+    pub fn allow(&mut self, steps: u64) {
+        self.budget = self.spent() + steps;
     }
 
     /// Whether `formula` can hold at `path`.
@@ -65,19 +79,23 @@ impl Prover {
             return Answer::Unknown;
         }
         let most = match effort {
-            Effort::Light => 150_000,
-            Effort::Full => 600_000,
-            Effort::Exact => 3_000_000,
+            Effort::Light => 80_000,
+            Effort::Full => 300_000,
+            Effort::Exact => 1_500_000,
         };
+        let most = most.min(self.budget.saturating_sub(self.steps).saturating_add(40_000));
         let hypotheses = self.facts.hypotheses(&mut self.terms, path);
-        let (answer, steps) = Query::new(&mut self.terms, hypotheses, effort).ask(formula, most);
-        self.steps += steps;
+        let (answer, steps) =
+            Query::new(&mut self.terms, hypotheses, effort, self.z3_queries < self.z3_allowance).ask(formula, most);
+        self.steps += steps.own;
+        self.z3_queries += u32::from(steps.asked_z3);
         answer
     }
 
     /// Whether the goal can fail at `path`, cheapest tier first.
     pub fn refute(&mut self, path: Path, goal: Term, effort: Effort) -> Answer {
-        if self.follows(path, goal) {
+        let fuel = if self.exhausted() { GLANCE_FUEL } else { SEARCH_FUEL };
+        if self.search(path, goal, fuel) {
             return Answer::Impossible;
         }
         let failure = self.terms.not(goal);

@@ -48,18 +48,39 @@ impl Instances {
             }
             for (point, generation) in points {
                 let inside = model.value(terms, point).is_some_and(|value| first <= value && value <= last);
-                if inside && self.made.len() < MAX_INSTANCES && self.made.insert((quantifier, point)) {
-                    let holds = terms.replace(body, variable, point);
-                    for &leaf in terms.leaves(holds).iter().filter(|leaf| !opaque.contains(leaf)) {
+                if inside && let Some(lemma) = self.instance(terms, quantifier, point) {
+                    for &leaf in terms.leaves(lemma).iter().filter(|leaf| !opaque.contains(leaf)) {
                         self.generations.entry(leaf).or_insert(generation);
                     }
-                    let inside = terms.between(low, point, high);
-                    let premise = terms.and(quantifier, inside);
-                    lemmas.push(terms.implies(premise, holds));
+                    lemmas.push(lemma);
                 }
             }
         }
         lemmas
+    }
+
+    /// The instances that the formulas' own terms suggest, whatever the model.
+    pub fn suggested(&mut self, terms: &mut Terms, formulas: &[Term]) -> Vec<Term> {
+        let mut opaque = Vec::new();
+        terms.walk(formulas.iter().copied(), |term| {
+            opaque.extend(matches!(terms.node(term), Node::Apply(..) | Node::Forall { .. }).then_some(term));
+            !matches!(terms.node(term), Node::Forall { .. })
+        });
+        let mut lemmas = Vec::new();
+        for &quantifier in &opaque {
+            for (point, _) in self.matches(terms, quantifier, &opaque) {
+                lemmas.extend(self.instance(terms, quantifier, point));
+            }
+        }
+        lemmas
+    }
+
+    fn instance(&mut self, terms: &mut Terms, quantifier: Term, point: Term) -> Option<Term> {
+        let Node::Forall { variable, low, high, body } = *terms.node(quantifier) else { return None };
+        (self.made.len() < MAX_INSTANCES && self.made.insert((quantifier, point))).then_some(())?;
+        let (holds, inside) = (terms.replace(body, variable, point), terms.between(low, point, high));
+        let premise = terms.and(quantifier, inside);
+        Some(terms.implies(premise, holds))
     }
 
     /// The values of the variable at which the body speaks of something that the query does.

@@ -22,7 +22,13 @@ pub enum Effort {
     Exact,
 }
 
+pub(super) struct Cost {
+    pub own: u64,
+    pub asked_z3: bool,
+}
+
 const MAX_ROUNDS: u32 = 80;
+const MAX_BUILDING_STEPS: u64 = 1_000_000;
 /// After this many rounds, connected hypotheses are added whether broken or not.
 const LAZY_ROUNDS: u32 = 6;
 const MAX_POINT_LEMMAS: u32 = 24;
@@ -31,6 +37,8 @@ pub(super) struct Query<'a> {
     terms: &'a mut Terms,
     solver: Solver,
     effort: Effort,
+    with_z3: bool,
+    asked_z3: bool,
     /// Pairs of a condition and what holds under it, not yet asserted.
     waiting: Vec<(Term, Term)>,
     asserted: Vec<Term>,
@@ -43,9 +51,11 @@ pub(super) struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    pub fn new(terms: &'a mut Terms, hypotheses: Vec<(Term, Term)>, effort: Effort) -> Query<'a> {
+    pub fn new(terms: &'a mut Terms, hypotheses: Vec<(Term, Term)>, effort: Effort, with_z3: bool) -> Query<'a> {
         Query {
             terms,
+            with_z3,
+            asked_z3: false,
             solver: Solver::new(),
             effort,
             steps: hypotheses.len() as u64,
@@ -59,9 +69,9 @@ impl<'a> Query<'a> {
     }
 
     /// The answer, and the steps that it took.
-    pub fn ask(mut self, formula: Term, budget: u64) -> (Answer, u64) {
+    pub fn ask(mut self, formula: Term, budget: u64) -> (Answer, Cost) {
         let answer = self.refine(formula, budget).unwrap_or_else(|GaveUp| self.ask_z3(budget));
-        (answer, self.steps + self.solver.steps())
+        (answer, Cost { own: self.steps + self.solver.steps(), asked_z3: self.asked_z3 })
     }
 
     fn refine(&mut self, formula: Term, budget: u64) -> Result<Answer, GaveUp> {
@@ -69,11 +79,15 @@ impl<'a> Query<'a> {
         let nearest = self.take_hypotheses(None, true);
         self.assert(nearest)?;
         for round in 0..MAX_ROUNDS {
+            if self.steps + self.solver.steps() > budget {
+                break;
+            }
+            self.steps += self.terms.work.take();
             if !self.solver.solve(budget.saturating_sub(self.steps))? {
                 return Ok(Answer::Impossible);
             }
             let values: Vec<_> = self.solver.opaque.iter().map(|&term| (term, self.solver.value(term))).collect();
-            self.steps += values.len() as u64;
+            self.steps += 4 * values.len() as u64;
             let (mut model, clashes) = Model::of(self.terms, &values);
             let mut news = self.take_hypotheses((round < LAZY_ROUNDS).then_some(&mut model), true);
             news.extend(clashes.into_iter().map(|(a, b)| self.congruence(a, b)));
@@ -101,6 +115,9 @@ impl<'a> Query<'a> {
     fn assert(&mut self, mut formulas: Vec<Term>) -> Result<(), GaveUp> {
         while !formulas.is_empty() {
             self.asserted.extend(&formulas);
+            if self.solver.steps() + self.terms.work.get() > MAX_BUILDING_STEPS {
+                return Err(GaveUp);
+            }
             formulas.drain(..).try_for_each(|formula| self.solver.assert(self.terms, formula))?;
             formulas.extend(self.solver.opaque[self.defined..].iter().filter_map(|&atom| self.terms.definition(atom)));
             self.defined = self.solver.opaque.len();
@@ -162,6 +179,14 @@ impl<'a> Query<'a> {
                 lemmas.push(self.point_lemma(model, atom).ok_or(GaveUp)?);
             }
         }
+        // Fixing values one by one gets nowhere with several bit operations.
+        let bitwise = |atom: &&Term| {
+            matches!(self.terms.node(**atom), Node::Binary(Operator::Xor | Operator::Or | Operator::And, ..))
+                && self.terms.definition(**atom).is_none()
+        };
+        if at_values && !lemmas.is_empty() && self.with_z3 && self.solver.opaque.iter().filter(bitwise).count() > 3 {
+            return Err(GaveUp);
+        }
         self.point_lemmas += u32::from(at_values && !lemmas.is_empty());
         if self.point_lemmas > MAX_POINT_LEMMAS { Err(GaveUp) } else { Ok(lemmas) }
     }
@@ -217,13 +242,16 @@ impl<'a> Query<'a> {
     }
 
     fn ask_z3(&mut self, budget: u64) -> Answer {
-        if self.effort == Effort::Light && self.solver.steps() > budget / 2 {
+        // A query that is merely large is no easier for Z3.
+        if !self.with_z3 || (self.effort < Effort::Exact && self.steps + self.solver.steps() > budget / 2) {
             return Answer::Unknown;
         }
         let rest = self.take_hypotheses(None, self.effort != Effort::Exact);
         self.asserted.extend(rest);
+        let instances = self.instances.suggested(self.terms, &self.asserted);
+        self.asserted.extend(instances);
         let (answer, steps) = z3_query::ask(self.terms, &self.asserted, budget);
-        self.steps += steps;
+        (self.steps, self.asked_z3) = (self.steps + steps, true);
         answer
     }
 }

@@ -17,6 +17,7 @@ impl Terms {
                 pending.extend(self.children(term).into_iter().rev());
             }
         }
+        self.work.set(self.work.get() + seen.len() as u64 / 2);
     }
 
     pub fn mentions(&self, term: Term, part: Term) -> bool {

@@ -89,6 +89,8 @@ pub struct Terms {
     nodes: IndexSet<Node, FxBuildHasher>,
     info: Vec<Info>,
     symbols: Vec<SymbolInfo>,
+    /// Terms built or visited, and not yet counted among a prover's steps.
+    pub(super) work: std::cell::Cell<u64>,
     pub(super) definitions: FxHashMap<Term, Term>,
     pub(super) lemmas: FxHashMap<Term, Rc<[Term]>>,
     pub(super) leaves: FxHashMap<Term, Rc<[Term]>>,
@@ -100,6 +102,7 @@ impl Default for Terms {
             nodes: IndexSet::default(),
             info: Vec::new(),
             symbols: Vec::new(),
+            work: Default::default(),
             definitions: FxHashMap::default(),
             lemmas: FxHashMap::default(),
             leaves: FxHashMap::default(),
@@ -195,12 +198,24 @@ impl Terms {
 
     pub fn linear(&self, term: Term) -> Linear {
         match self.node(term) {
-            Node::Linear(linear) => linear.clone(),
+            Node::Linear(linear) => Linear { constant: linear.constant, parts: SmallVec::from_slice(&linear.parts) },
             _ => Linear::atom(term),
         }
     }
 
     pub fn range_of(&self, linear: &Linear) -> Interval {
+        // Nearly all forms are small enough to need no care for overflow.
+        let modest = |value: i128, bits: u32| value.unsigned_abs() < 1 << bits;
+        let (mut low, mut high, mut quick) = (linear.constant, linear.constant, linear.parts.len() < 64);
+        for &(atom, factor) in &linear.parts {
+            let range = self.range(atom);
+            quick &= modest(range.low, 70) && modest(range.high, 70) && modest(factor, 48);
+            let (a, b) = (range.low.wrapping_mul(factor), range.high.wrapping_mul(factor));
+            (low, high) = (low.wrapping_add(a.min(b)), high.wrapping_add(a.max(b)));
+        }
+        if quick {
+            return Interval { low, high };
+        }
         let start = Interval::exactly(linear.constant);
         linear.parts.iter().fold(start, |sum, &(atom, factor)| sum.plus(self.range(atom).scaled(factor)))
     }
@@ -231,7 +246,14 @@ impl Terms {
     }
 
     pub(super) fn intern(&mut self, node: Node) -> Term {
+        let length = match &node {
+            Node::Linear(linear) => linear.parts.len(),
+            Node::And(parts) => parts.len(),
+            _ => 0,
+        };
+        *self.work.get_mut() += length as u64 / 2;
         let (index, new) = self.nodes.insert_full(node);
+        *self.work.get_mut() += if new { 3 } else { 1 };
         if new {
             let info = self.describe(&self.nodes[index]);
             self.info.push(info);

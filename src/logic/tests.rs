@@ -130,7 +130,7 @@ fn simplified_terms_keep_their_values_ranges_strides_and_lemmas() {
 fn every_tier_agrees_with_enumeration() {
     let (mut fast, mut settled, mut total) = (0, 0, 0);
     for seed in seeds(250) {
-        let mut prover = Prover { budget: u64::MAX, ..Prover::default() };
+        let mut prover = Prover { budget: u64::MAX, z3_allowance: 1, ..Prover::default() };
         let mut generator = Generator::new(&mut prover.terms, seed);
         let samples: Vec<Sample> = (0..4).map(|at| generator.formula(1 + at % 2)).collect();
         let variables = generator.variables;

@@ -9,15 +9,23 @@ use std::fmt::Write;
 /// What making a context costs, in the small solver's steps.
 const SETUP_STEPS: u64 = 150_000;
 /// Each unit of Z3's `rlimit` takes about as long as this many steps.
-const STEPS_PER_UNIT: u64 = 6;
+const STEPS_PER_UNIT: u64 = 8;
+/// On larger queries Z3 does much work that it does not count.
+const MAX_TERMS: usize = 1500;
 
 pub(super) fn ask(terms: &Terms, formulas: &[Term], budget: u64) -> (Answer, u64) {
     let script = Script::new(terms, formulas);
+    if script.size > MAX_TERMS {
+        return (Answer::Unknown, script.size as u64);
+    }
     let names: Vec<String> = script.opaque.iter().map(|term| format!("k{}", term.index())).collect();
-    let limit = u32::try_from(budget / STEPS_PER_UNIT).unwrap_or(u32::MAX).max(1);
+    // The bit-vector solver's units are much the smaller.
+    let per_unit = if script.width.is_some() { 1 } else { STEPS_PER_UNIT };
+    let limit = u32::try_from(budget / per_unit).unwrap_or(u32::MAX).max(1);
     let (text, width) = (&script.text, script.width);
     let (result, values, used) = z3::with_z3_config(&z3::Config::new(), || {
-        let solver = z3::Tactic::new(if width.is_some() { "qfufbv" } else { "smt" }).solver();
+        let steps = ["solve-eqs", if width.is_some() { "qfufbv" } else { "smt" }].map(z3::Tactic::new);
+        let solver = steps.iter().fold(z3::Tactic::new("simplify"), |all, step| all.and_then(step)).solver();
         let mut parameters = z3::Params::new();
         parameters.set_u32("rlimit", limit);
         if width.is_none() {
@@ -48,13 +56,14 @@ pub(super) fn ask(terms: &Terms, formulas: &[Term], budget: u64) -> (Answer, u64
         }
         _ => Answer::Unknown,
     };
-    (answer, SETUP_STEPS + used * STEPS_PER_UNIT + text.len() as u64)
+    (answer, SETUP_STEPS + used * per_unit + text.len() as u64)
 }
 
 /// A query in SMT-LIB, over integers, or over bit-vectors so wide that nothing overflows.
 struct Script<'a> {
     terms: &'a Terms,
     width: Option<u32>,
+    size: usize,
     text: String,
     /// The terms whose values make the model; `kN` holds that of term N.
     opaque: Vec<Term>,
@@ -83,7 +92,7 @@ impl<'a> Script<'a> {
             .map(|range| if range.is_finite() { range.bits() } else { 200 })
             .max();
         let width = bits.filter(|&bits| needs_bits && bits < 100).map(|bits| bits + 2);
-        let mut script = Script { terms, width, text: String::new(), opaque: Vec::new() };
+        let mut script = Script { terms, width, size: all.len(), text: String::new(), opaque: Vec::new() };
         let mut declared = rustc_hash::FxHashSet::default();
         for &term in &all {
             if let Node::Apply(symbol, arguments) = terms.node(term)
@@ -124,20 +133,20 @@ impl<'a> Script<'a> {
         let (id, sort) = (term.index(), self.sort());
         let meaning = self.meaning(term);
         if self.terms.is_formula(term) && meaning.is_some() {
-            _ = writeln!(self.text, "(define-fun t{id} () Bool {})", meaning.unwrap_or_default());
+            _ = writeln!(self.text, "(declare-const t{id} Bool) (assert (= t{id} {}))", meaning.unwrap_or_default());
             return;
         }
         match meaning {
             Some(meaning) if !matches!(self.terms.node(term), Node::Apply(..)) => {
-                _ = writeln!(self.text, "(define-fun t{id} () {sort} {meaning})");
+                _ = writeln!(self.text, "(declare-const t{id} {sort}) (assert (= t{id} {meaning}))");
             }
             _ => {
                 self.opaque.push(term);
                 _ = writeln!(self.text, "(declare-const k{id} {sort})");
                 _ = if self.terms.is_formula(term) {
-                    writeln!(self.text, "(define-fun t{id} () Bool (= k{id} {}))", self.number(1))
+                    writeln!(self.text, "(declare-const t{id} Bool) (assert (= t{id} (= k{id} {})))", self.number(1))
                 } else {
-                    writeln!(self.text, "(define-fun t{id} () {sort} k{id})")
+                    writeln!(self.text, "(declare-const t{id} {sort}) (assert (= t{id} k{id}))")
                 };
                 meaning.into_iter().for_each(|meaning| _ = writeln!(self.text, "(assert (= k{id} {meaning}))"));
                 self.limit(id, self.terms.range(term));

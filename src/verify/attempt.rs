@@ -10,13 +10,17 @@ use super::infer::precondition::Precondition;
 use super::infer::variants::{self, Ending};
 use super::print::Printer;
 use super::summary::{Outcome, Requirement, Summary};
-use super::symbolic::{Executor, Goal, Mode};
+use super::symbolic::{Executor, Goal, Kind, Mode, UNKNOWN_POINTER};
 use crate::checks::{Check, Duty};
 use crate::ir::{FunctionId, SiteId, SiteMode};
 use crate::logic::{Effort, Term};
 use std::collections::{BTreeMap, BTreeSet};
 
 const INFERENCE_ROUNDS: usize = 3;
+/// The exact outcome of a longer run would only slow its callers down.
+const LARGE: u64 = 400;
+/// How often one attempt may ask Z3, for a closed function and for any other.
+const Z3_QUERIES: (u32, u32) = (24, 3);
 
 pub struct Attempt<'a> {
     pub run: Executor<'a>,
@@ -47,7 +51,8 @@ impl<'a> Attempt<'a> {
     /// Runs the function, and leaves every goal open.
     pub fn start(context: &'a Context<'a>, function: FunctionId, mode: Mode, budget: u64) -> Attempt<'a> {
         let mut run = Executor::run(context, function, mode);
-        run.prover.budget = run.prover.steps + budget;
+        run.prover.allow(budget);
+        run.prover.z3_allowance = if context.is_closed(function) { Z3_QUERIES.0 } else { Z3_QUERIES.1 };
         let unending = (0..run.trace.loops.len())
             .filter(|&index| run.trace.loops[index].termination.is_some())
             .map(|index| (index, None))
@@ -71,6 +76,10 @@ impl<'a> Attempt<'a> {
         }
         let guessing = !self.run.context.settings.require_contracts || !self.run.trace.loops.is_empty();
         let infers = self.run.context.infers_precondition(self.run.function) && !matches!(given, Given::Exactly(_));
+        // Where pointers are lost, invariants get only a share of the budget.
+        let share = if self.is_hopeless_on_sight() { 5 } else { 1 };
+        let left = self.run.prover.budget.saturating_sub(self.run.prover.spent());
+        self.run.prover.allow(left / share);
         self.advance(guessing.then_some(Depth::Common));
         if let Given::AtLeast(clauses) | Given::Exactly(clauses) = given
             && !clauses.is_empty()
@@ -84,7 +93,10 @@ impl<'a> Attempt<'a> {
                 break;
             }
             let extended = infers && round < INFERENCE_ROUNDS && self.infer();
-            if self.is_settled() || self.run.trace.loops.is_empty() || (!extended && depth == Depth::Thorough) {
+            if self.is_settled()
+                || self.run.trace.loops.is_empty()
+                || (!extended && (depth == Depth::Thorough || self.is_hopeless()))
+            {
                 break;
             }
             depth = if extended { depth } else { Depth::Thorough };
@@ -93,7 +105,7 @@ impl<'a> Attempt<'a> {
         if !self.precondition.clauses.is_empty() && !self.is_settled() {
             self.advance(None);
         }
-        self.run.prover.budget += self.run.prover.budget / 4;
+        self.run.prover.allow(super::function::SUMMARY_STEPS);
         self.precondition.minimise(&mut self.run);
         self.open.extend(self.unending.drain(..).filter_map(|entry| entry.1));
     }
@@ -112,6 +124,32 @@ impl<'a> Attempt<'a> {
             && self.open.iter().all(|goal| self.run.program.site(goal.site).check == Check::Unsupported)
     }
 
+    /// Whether so much is open, or for such reasons, that more effort is unlikely to settle it.
+    pub fn is_hopeless(&mut self) -> bool {
+        const MANY: usize = 14;
+        self.is_hopeless_on_sight()
+            || (!self.run.context.is_closed(self.run.function) && self.open_sites().len() > MANY)
+    }
+
+    fn is_hopeless_on_sight(&mut self) -> bool {
+        let closed = !self.run.context.infers_precondition(self.run.function);
+        let run = &mut self.run;
+        let of_unknown_memory = |goal: &Goal| {
+            let unknown = |leaf: Term, run: &Executor| {
+                run.objects
+                    .find(leaf)
+                    .is_some_and(|object| matches!(object.kind, Kind::Reached(_) | Kind::Unknown { valid: false }))
+            };
+            goal.note == Some(UNKNOWN_POINTER)
+                || goal.origin.is_none()
+                    && goal.note.is_none()
+                    && run.program.site(goal.site).check == Check::Lifetime
+                    && run.prover.terms.leaves(goal.formula).iter().any(|&leaf| unknown(leaf, run))
+        };
+
+        !closed && self.open.iter().any(of_unknown_memory)
+    }
+
     fn close(&mut self, goal: Goal) {
         if self.assuming {
             self.required.entry(goal.site.site).or_insert(goal);
@@ -127,10 +165,15 @@ impl<'a> Attempt<'a> {
             self.invariants.strengthen(&mut self.run, depth);
             self.run.prover.budget = budget;
         }
+        let mut failures: BTreeMap<SiteId, usize> = BTreeMap::new();
         for goal in std::mem::take(&mut self.open) {
-            if self.run.prover.proves(goal.path, goal.formula, Effort::Full) {
+            // A site with many open goals will need a precondition whatever becomes of the rest.
+            let failed = failures.entry(goal.site.site).or_default();
+            let prover = &mut self.run.prover;
+            if (*failed < 12 || self.assuming) && prover.proves(goal.path, goal.formula, Effort::Full) {
                 self.close(goal)
             } else {
+                *failed += 1;
                 self.open.push(goal)
             }
         }
@@ -197,6 +240,11 @@ impl<'a> Attempt<'a> {
                 self.assuming |= self.precondition.extend_for(&mut self.run, &goal);
             }
         }
+        for (index, goal) in self.unending.clone() {
+            if let Some(goal) = goal.filter(|goal| for_callers(goal) && self.precondition.clauses.len() == before) {
+                self.assuming |= self.precondition.extend_for_progress(&mut self.run, index, goal.site);
+            }
+        }
         self.precondition.clauses.len() > before
     }
 
@@ -242,12 +290,14 @@ impl<'a> Attempt<'a> {
             || function.contract.post.iter().any(|claim| open.contains(&claim.site))
         {
             Detail::Frame
-        } else if context.in_cycle(self.run.function) {
+        } else if context.in_cycle(self.run.function)
+            || (self.run.statements > LARGE || open.len() > 2) && !context.is_closed(self.run.function)
+        {
             Detail::Templates
         } else {
             Detail::Exact
         };
-        self.run.prover.budget = self.run.prover.steps + super::function::SUMMARY_STEPS;
+        self.run.prover.allow(super::function::SUMMARY_STEPS);
         let described = outcome::describe(&mut self.run, &extents, detail);
         let needs = footprint::needs(&mut self.run, &extents);
         (Summary { pre: self.requirements(), needs, outcome: described.outcome.clone(), open }, Some(described))

@@ -23,6 +23,8 @@ pub struct Context<'a> {
     shared: &'a Shared<'a>,
     /// The summaries being tried for the cycle under analysis.
     pub cycle: FxHashMap<FunctionId, Arc<Summary>>,
+    /// The line whose proofs are to be told, so that runs keep where each fact comes from.
+    pub explained: Option<crate::source::Loc>,
 }
 
 impl<'a> std::ops::Deref for Context<'a> {
@@ -35,7 +37,11 @@ impl<'a> std::ops::Deref for Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(shared: &'a Shared<'a>) -> Context<'a> {
-        Context { shared, cycle: FxHashMap::default() }
+        Context { shared, cycle: FxHashMap::default(), explained: None }
+    }
+
+    pub fn explains(&self, loc: crate::source::Loc) -> bool {
+        self.explained.is_some_and(|line| (line.file, line.line) == (loc.file, loc.line))
     }
 
     pub fn in_cycle(&self, function: FunctionId) -> bool {
@@ -83,6 +89,19 @@ impl<'a> Shared<'a> {
         !(self.settings.require_contracts
             || self.program.function(function).contract.has_pre
             || self.starts_program(function))
+    }
+
+    /// Whether the function says all that it asks of its inputs, so that a hard search is worth its cost.
+    pub fn is_closed(&self, id: FunctionId) -> bool {
+        let function = self.program.function(id);
+        !self.infers_precondition(id)
+            || function.contract.written
+            || (function.parameters.is_empty()
+                && self.graph.callees[id.index()].iter().all(|callee| {
+                    self.summaries[callee.index()]
+                        .get()
+                        .is_none_or(|summary| summary.open.len() < 2 && summary.needs.len() < 8)
+                }))
     }
 
     /// Whether all of the function's calls are in the program.

@@ -257,7 +257,12 @@ pub fn areas(run: &mut Executor, zone: Zone) -> Vec<Area> {
     let roots = [(Zone::EXTERNALS, Area::Externals), (Zone::STATICS, Area::Statics)];
     let mut areas: Vec<Area> =
         roots.into_iter().filter(|root| root.0.own & zone.beyond != 0).map(|root| root.1).collect();
-    let objects: Vec<_> = run.objects.iter().map(|object| (object.pointer.object, object.kind, object.zone)).collect();
+    let objects: Vec<_> = run
+        .objects
+        .iter()
+        .filter(|object| matches!(object.kind, Kind::Entry | Kind::Global(_) | Kind::Reached(_)))
+        .map(|object| (object.pointer.object, object.kind, object.zone))
+        .collect();
     for (mut object, mut kind, own) in objects {
         let (inside, before) = (own.own & zone.own != 0, own.own & zone.beyond != 0);
         // What lies beyond an area that is already listed adds nothing.

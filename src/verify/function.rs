@@ -15,11 +15,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// Budgets, in the prover's steps.
-const PROOF_STEPS: u64 = 3_000_000;
-const STEPS_PER_SITE: u64 = 20_000;
-pub const SUMMARY_STEPS: u64 = 600_000;
-const STATEMENTS: u64 = 2_000_000;
-const INLINED_STATEMENTS: u64 = 20_000;
+const PROOF_STEPS: u64 = 1_000_000;
+const CLOSED_PROOF_STEPS: u64 = 4_000_000;
+const STEPS_PER_STATEMENT: u64 = 1_500;
+const MAX_SUGGESTIONS: usize = 16;
+pub const SUMMARY_STEPS: u64 = 150_000;
 
 #[derive(serde::Serialize, serde::Deserialize)]
 pub struct Verified {
@@ -29,8 +29,11 @@ pub struct Verified {
     pub suspects: Vec<SiteId>,
 }
 
-pub fn budget(function: &Function) -> u64 {
-    PROOF_STEPS + STEPS_PER_SITE * function.sites.len() as u64
+fn budget(context: &Context, id: FunctionId) -> u64 {
+    let base = if context.is_closed(id) { CLOSED_PROOF_STEPS } else { PROOF_STEPS };
+    let function = context.program.function(id);
+    let statements = function.body.iter().flat_map(|body| &body.blocks).map(|block| block.statements.len() as u64 + 1);
+    base + STEPS_PER_STATEMENT * statements.sum::<u64>()
 }
 
 pub fn verify(context: &Context, id: FunctionId) -> Verified {
@@ -39,16 +42,17 @@ pub fn verify(context: &Context, id: FunctionId) -> Verified {
 
 /// With loops cut and calls summarised.
 pub fn first_attempt<'a>(context: &'a Context<'a>, id: FunctionId, given: Given) -> Attempt<'a> {
-    let function = context.program.function(id);
+    let budget = budget(context, id);
     let try_with = |mode: Mode, budget| {
         let mut attempt = Attempt::start(context, id, mode, budget);
         attempt.solve(given);
         attempt
     };
-    let mut best = try_with(Mode { statements: STATEMENTS, ..Mode::default() }, budget(function));
+    let mut best = try_with(Mode { steps: budget, ..Mode::default() }, budget);
+    let hopeless = best.is_hopeless();
     let unassumed = always_failing(&mut best);
-    if !unassumed.is_empty() {
-        best = try_with(Mode { unassumed, ..best.run.mode.clone() }, budget(function));
+    if !unassumed.is_empty() && !hopeless {
+        best = try_with(Mode { unassumed, ..best.run.mode.clone() }, budget);
     }
     // A call that fails a callee's inferred precondition may still be safe, and a short loop needs no invariant.
     for inline_depth in [1, 3] {
@@ -65,23 +69,25 @@ pub fn first_attempt<'a>(context: &'a Context<'a>, id: FunctionId, given: Given)
         let calls = best.open.iter().filter(inferred).map(|goal| goal.site.site).filter(|&site| has_body(site));
         let inlined: BTreeSet<SiteId> = calls.chain(best.run.mode.inlined.iter().copied()).collect();
         let short_loops = inline_depth == 1 && !best.run.trace.loops.is_empty();
-        if best.open.is_empty() || best.run.abandoned || context.in_cycle(id) || (inlined.is_empty() && !short_loops) {
+        if best.open.is_empty()
+            || hopeless
+            || best.run.abandoned
+            || context.in_cycle(id)
+            || (inlined.is_empty() && !short_loops)
+        {
             break;
         }
-        let mode = Mode {
-            inlined,
-            inline_depth,
-            unroll_constant_loops: true,
-            statements: INLINED_STATEMENTS,
-            ..best.run.mode.clone()
-        };
-        let mut other = Attempt::start(context, id, mode, budget(function) / 2);
+        let mode =
+            Mode { inlined, inline_depth, unroll_constant_loops: true, steps: budget / 2, ..best.run.mode.clone() };
+        let mut other = Attempt::start(context, id, mode, budget / 2);
         if other.run.mode.inlined.is_empty() && other.run.trace.loops.len() == best.run.trace.loops.len() {
             break;
         }
         other.solve(given);
         if other.open_sites().len() < best.open_sites().len() {
             best = other;
+        } else if !context.is_closed(id) {
+            break;
         }
     }
     best
@@ -98,7 +104,8 @@ fn always_failing(attempt: &mut Attempt) -> BTreeSet<SiteId> {
         ) && (site.check != Check::Assertion || site.written)
     };
     let mut hopeless = |goal: &&Goal| {
-        prover.decided(goal.path, goal.formula) != Term::FALSE
+        !prover.exhausted()
+            && prover.decided(goal.path, goal.formula) != Term::FALSE
             && matches!(prover.satisfy(goal.path, goal.formula, Effort::Light), Answer::Impossible)
     };
     attempt.open.iter().filter(assumed).filter(|goal| hopeless(goal)).map(|goal| goal.site.site).collect()
@@ -128,6 +135,13 @@ pub fn conclude(mut attempt: Attempt, unending: &BTreeSet<SiteId>) -> Verified {
         }
         described = described.filter(|_| !context.in_cycle(id));
     }
+    if findings.cleared.iter().any(|&site| {
+        attempt.run.called.contains_key(&site) && context.program.function(id).site(site).check == Check::Precondition
+    }) {
+        // The summary was drawn as if those calls had met their callees' preconditions.
+        summary.outcome = Outcome::unknown();
+    }
+    summary.open.retain(|site| !findings.cleared.contains(site));
     let function = context.program.function(id);
     let inferred = |texts: Vec<String>| texts.into_iter().map(|text| Clause { text, inferred: true });
     let mut pre = written(function, &function.contract.pre);
@@ -187,7 +201,7 @@ fn written(function: &Function, claims: &[Claim]) -> Vec<Clause> {
 }
 
 /// The function's own obligations.
-fn listed_sites(function: &Function) -> impl Iterator<Item = SiteId> {
+pub fn listed_sites(function: &Function) -> impl Iterator<Item = SiteId> {
     let assumed =
         |id: SiteId| function.contract.pre.iter().chain(&function.contract.assumed).any(|claim| claim.site == id);
     let sites = (0..).map(SiteId).zip(&function.sites);
@@ -219,7 +233,12 @@ fn obligation(attempt: &mut Attempt, site: SiteId, open: bool, findings: &Findin
     if attempt.run.abandoned {
         obligation.reason = Some("the function is too large to analyse within the budget".into());
     }
-    obligation.suggestion = goal.and_then(|goal| suggestion(attempt, &goal));
+    if let (Some(size), false) = (attempt.run.context.settings.max_size, findings.violations.contains_key(&site)) {
+        let limit = format!("the search took input arrays of up to {size} elements");
+        obligation.reason = Some(obligation.reason.take().map_or(limit.clone(), |reason| format!("{reason}; {limit}")));
+    }
+    let few = attempt.open.len() <= MAX_SUGGESTIONS;
+    obligation.suggestion = goal.filter(|_| few).and_then(|goal| suggestion(attempt, &goal));
     obligation.verdict = match findings.violations.get(&site) {
         Some((counterexample, detail)) => {
             obligation.origin = counterexample.path.last().copied().filter(|_| counterexample.path.len() > 1);
@@ -234,7 +253,7 @@ fn obligation(attempt: &mut Attempt, site: SiteId, open: bool, findings: &Findin
 /// The clause that a written precondition lacks, or else an invariant that would settle a goal in a loop.
 fn suggestion(attempt: &mut Attempt, goal: &Goal) -> Option<String> {
     let run = &mut attempt.run;
-    run.prover.budget = run.prover.steps + SUMMARY_STEPS / 4;
+    run.prover.allow(SUMMARY_STEPS / 4);
     let site = run.program.site(goal.site);
     if !run.context.infers_precondition(run.function)
         && !run.context.starts_program(run.function)

@@ -31,7 +31,7 @@ pub enum Found {
 pub fn find(run: &mut Executor, path: Path, formula: Term) -> Found {
     match run.prover.satisfy(path, formula, Effort::Exact) {
         Answer::Impossible => return Found::Impossible,
-        Answer::Unknown => return Found::Nothing,
+        Answer::Unknown => return at_extremes(run, path, formula),
         Answer::Possible(_) => {}
     }
     let steps =
@@ -43,7 +43,37 @@ pub fn find(run: &mut Executor, path: Path, formula: Term) -> Found {
             return read(run, &mut model).map_or(Found::Nothing, Found::Inputs);
         }
     }
+    at_extremes(run, path, formula)
+}
+
+/// Arithmetic that no solver can invert mostly fails with every input at one end of its range.
+fn at_extremes(run: &mut Executor, path: Path, formula: Term) -> Found {
+    let (plain, numbers) = (constraints(run, Modesty { limit: None, aliasing: false }), free_numbers(run));
+    for highest in [true, false] {
+        let terms = &mut run.prover.terms;
+        let mut wanted = vec![formula, plain];
+        for &number in &numbers {
+            let range = terms.range(number);
+            let end = terms.int(if highest { range.high } else { range.low });
+            wanted.push(terms.equal(number, end));
+        }
+        let wanted = terms.all(wanted);
+
+        if let Answer::Possible(mut model) = run.prover.satisfy(path, wanted, Effort::Exact) {
+            return read(run, &mut model).map_or(Found::Nothing, Found::Inputs);
+        }
+    }
     Found::Nothing
+}
+
+/// The integer arguments, and the first values that the environment chooses.
+fn free_numbers(run: &Executor) -> Vec<Term> {
+    let chosen = run.trace.choices.iter().filter(|choice| choice.undisturbed.is_none()).map(|choice| choice.value);
+    let given = arguments(run).into_iter().filter_map(|argument| match argument {
+        (Value::Number(number), Held::Int(_)) => Some(number),
+        _ => None,
+    });
+    chosen.take(64).chain(given).collect()
 }
 
 fn input_objects(run: &Executor) -> Vec<Object> {
@@ -86,20 +116,9 @@ fn constraints(run: &mut Executor, modesty: Modesty) -> Term {
         let real = terms.all(real);
         all.push(terms.or(null, real));
     }
+    let numbers = free_numbers(run);
     let terms = &mut run.prover.terms;
-    let mut numbers = Vec::new();
-    for choice in &run.trace.choices {
-        match choice.undisturbed {
-            Some(undisturbed) => all.push(terms.equal(choice.value, undisturbed)),
-            None => numbers.push(choice.value),
-        }
-    }
-    numbers.truncate(64);
-    numbers.extend(arguments(run).into_iter().filter_map(|argument| match argument {
-        (Value::Number(number), Held::Int(_)) => Some(number),
-        _ => None,
-    }));
-    let terms = &mut run.prover.terms;
+    all.extend(run.trace.choices.iter().filter_map(|choice| Some(terms.equal(choice.value, choice.undisturbed?))));
     if let Some(limit) = modesty.limit {
         let (low, high) = (terms.int(-limit), terms.int(limit));
         all.extend(numbers.into_iter().map(|number| terms.between(low, number, high)));

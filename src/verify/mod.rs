@@ -4,6 +4,8 @@
 mod attempt;
 mod call_graph;
 mod context;
+mod exhaust;
+mod explain;
 mod express;
 mod function;
 mod infer;
@@ -18,4 +20,5 @@ mod symbolic;
 
 pub use call_graph::CallGraph;
 use context::Context;
-pub use schedule::verify;
+pub use explain::{Explanation, Step};
+pub use schedule::{explain, verify};

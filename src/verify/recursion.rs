@@ -13,14 +13,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 const MAX_ROUNDS: usize = 8;
+const SETTLING_STEPS: u64 = 1_500_000;
 /// After this, preconditions stay as they are: one that still grows would grow for ever.
 const INFERRING_ROUNDS: usize = 3;
 
 pub fn verify(shared: &Shared, functions: &[FunctionId]) -> Vec<Verified> {
     let mut summaries: BTreeMap<FunctionId, Arc<Summary>> = functions.iter().map(|&id| (id, Arc::default())).collect();
+    let (mut spent, mut lost) = (0, false);
     for round in 0..=MAX_ROUNDS {
         let mut context = Context::new(shared);
-        let last = round == MAX_ROUNDS;
+        let last =
+            round == MAX_ROUNDS || lost || spent > SETTLING_STEPS * if shared.is_closed(functions[0]) { 8 } else { 1 };
         for (&id, summary) in &summaries {
             context.cycle.insert(
                 id,
@@ -42,6 +45,8 @@ pub fn verify(shared: &Shared, functions: &[FunctionId]) -> Vec<Verified> {
                 && found.pre.iter().all(|clause| assumed.pre.iter().any(|other| other.text == clause.text));
             settled &= same_pre && found.needs == assumed.needs && found.outcome == assumed.outcome;
             *summary = Arc::new(Summary { open: BTreeSet::new(), ..found });
+            spent += attempt.run.prover.spent();
+            lost |= round > 0 && attempt.is_hopeless();
             attempts.push(attempt);
         }
         if settled || last {
@@ -144,7 +149,7 @@ fn lowers(attempts: &mut [Attempt], edge: &Edge, measure: Measure, strictly: boo
     let call = run.trace.recursive_calls[edge.place.1].clone();
     let Some((before, after)) = own_measure(run, measure).zip(measure.of(run, &call.arguments)) else { return false };
     let goal = if strictly { run.prover.terms.less(after, before) } else { run.prover.terms.at_most(after, before) };
-    run.prover.budget = run.prover.steps + function::SUMMARY_STEPS;
+    run.prover.allow(function::SUMMARY_STEPS / 8);
     let holds = run.prover.proves(call.path, goal, Effort::Light);
     if holds && !precondition.without(run, |run| run.prover.proves(call.path, goal, Effort::Light)) {
         run.rests_on_precondition.insert(call.site);

@@ -30,8 +30,22 @@ pub fn verify(
     store: Option<&Store>,
     progress: &(dyn Fn(FunctionId) + Sync),
 ) -> Vec<FunctionResult> {
+    verify_all(&Shared::new(program, settings), store, progress)
+}
+
+/// The results of [`verify`], and how each obligation on one line holds or fails.
+pub fn explain(
+    program: &Program,
+    settings: &Settings,
+    store: Option<&Store>,
+    line: crate::source::Loc,
+) -> (Vec<FunctionResult>, Vec<super::Explanation>) {
     let shared = Shared::new(program, settings);
-    let reuse = Reuse::new(&shared, store);
+    (verify_all(&shared, store, &|_| {}), super::explain::explain(&shared, line))
+}
+
+fn verify_all(shared: &Shared, store: Option<&Store>, progress: &(dyn Fn(FunctionId) + Sync)) -> Vec<FunctionResult> {
+    let (program, reuse) = (shared.program, Reuse::new(shared, store));
     let groups = &shared.graph.groups;
     let mut group_of = vec![0; program.functions.len()];
     groups.iter().enumerate().for_each(|(index, group)| group.iter().for_each(|id| group_of[id.index()] = index));
@@ -45,7 +59,7 @@ pub fn verify(
     }
     let ready: Vec<usize> = (0..groups.len()).filter(|&index| waiting[index] == 0).collect();
     let waiting = waiting.into_iter().map(AtomicUsize::new).collect();
-    let schedule = Schedule { shared: &shared, reuse: &reuse, waiting, dependents, done: Mutex::default(), progress };
+    let schedule = Schedule { shared, reuse: &reuse, waiting, dependents, done: Mutex::default(), progress };
     rayon::scope(|scope| ready.into_iter().for_each(|group| schedule.start(scope, group)));
     let mut done = schedule.done.into_inner().unwrap_or_else(PoisonError::into_inner);
     done.sort_by_key(|verified| verified.result.function);

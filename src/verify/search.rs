@@ -2,22 +2,23 @@
 
 use super::Context;
 use super::attempt::{Attempt, Given};
+use super::exhaust;
 use super::function::Verified;
 use super::inputs::{self, Found};
 use super::summary::Summary;
-use super::symbolic::{Executor, Goal, Meaning, Mode};
+use super::symbolic::{Executor, Goal, Kind, Meaning, Mode, UNKNOWN_POINTER};
 use crate::checks::{Check, Duty};
 use crate::interp::{self, Limits, Outcome};
 use crate::ir::{FunctionId, SiteId, SiteMode, SiteRef};
 use crate::logic::{Answer, Effort, Path, Term};
 use crate::verdict::{Counterexample, Verdict};
-use crate::witness::Inputs;
+use crate::witness::{Inputs, Scalar};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// In the prover's steps, for a function whose inputs are all stated and for one whose memory on entry is open.
-const CLOSED_STEPS: u64 = 12_000_000;
-const OPEN_STEPS: u64 = 800_000;
-const STEPS_PER_STATEMENT: u64 = 100;
+const CLOSED_STEPS: u64 = 9_000_000;
+const OPEN_STEPS: u64 = 200_000;
+
 const INTERPRETED_STEPS: u64 = 3_000_000;
 const TRIES_PER_SITE: usize = 3;
 
@@ -28,6 +29,8 @@ pub struct Findings {
     /// How deep each site has no counterexample.
     pub depths: BTreeMap<SiteId, u32>,
     pub suspects: Vec<SiteId>,
+    /// The sites that held in every possible run.
+    pub cleared: BTreeSet<SiteId>,
 }
 
 struct Search<'a> {
@@ -38,6 +41,8 @@ struct Search<'a> {
     /// The sites with no verdict yet, and those of them that a failing run would make violations.
     wanted: BTreeSet<SiteId>,
     refutable: BTreeSet<SiteId>,
+    /// Those of which that is so whatever memory held on entry.
+    certain: BTreeSet<SiteId>,
     findings: Findings,
     budget: u64,
 }
@@ -53,26 +58,47 @@ pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Op
     if wanted.is_empty() {
         return (Findings::default(), None);
     }
-    let reads_entry = attempt.run.objects.iter().any(|object| object.kind == super::symbolic::Kind::Entry);
-    let budget = if context.infers_precondition(id) && reads_entry && !function.contract.written {
+    let reads_entry = attempt.run.objects.iter().any(|object| object.kind == Kind::Entry);
+    let budget = if !context.is_closed(id) && reads_entry
+        || context.infers_precondition(id) && (attempt.is_hopeless() || attempt.run.abandoned)
+    {
         OPEN_STEPS
-    } else {
+    } else if context.is_closed(id) {
         CLOSED_STEPS
+    } else {
+        4 * OPEN_STEPS
     };
-    attempt.run.prover.budget = attempt.run.prover.steps + budget / 4;
-    let (goals, run) = (attempt.open.clone(), &mut attempt.run);
+    attempt.run.prover.allow(budget / 4);
+    let goals = attempt.open.clone();
+    let certain: BTreeSet<SiteId> = if context.infers_precondition(id) {
+        goals.iter().filter(|goal| is_certain(attempt, goal)).map(|goal| goal.site.site).collect()
+    } else {
+        wanted.clone()
+    };
+    let run = &mut attempt.run;
     let mut refutable = wanted.clone();
     refutable.retain(|&site| {
-        goals.iter().all(|goal| goal.site.site != site)
-            || goals.iter().any(|goal| goal.site.site == site && is_the_functions_fault(run, goal))
+        !run.abandoned
+            && (goals.iter().all(|goal| goal.site.site != site)
+                || certain.contains(&site)
+                || goals.iter().any(|goal| {
+                    goal.site.site == site && goal.note != Some(UNKNOWN_POINTER) && !rests_on_memory(run, goal)
+                }))
     });
     let mut search =
-        Search { context, entry: id, subject: id, wanted, refutable, findings: Findings::default(), budget };
-    if function.parameters.is_empty() && summary.pre.is_empty() {
-        search.confirm(None, Inputs::default());
+        Search { context, entry: id, subject: id, wanted, refutable, certain, findings: Findings::default(), budget };
+    if summary.pre.is_empty() {
+        match exhaust::all_inputs(run) {
+            Some(inputs) => search.run_all(inputs),
+            None if function.parameters.is_empty() => _ = search.confirm(None, Inputs::default()),
+            None => {}
+        }
     }
     if !run.abandoned {
         search.try_goals(run, &goals);
+    }
+    if attempt.is_hopeless() {
+        search.wanted.retain(|site| search.refutable.contains(site));
     }
     let unrolled = search.deepen(summary);
     (
@@ -106,6 +132,7 @@ pub fn from_callers(context: &Context, verified: &mut Verified) {
             entry,
             subject,
             refutable: wanted.clone(),
+            certain: wanted.clone(),
             wanted,
             findings: Findings::default(),
             budget: OPEN_STEPS,
@@ -121,45 +148,53 @@ pub fn from_callers(context: &Context, verified: &mut Verified) {
     }
 }
 
-/// Whether a failure of the goal is a bug, and not a sign that no precondition was found for it.
-/// Memory on entry obeys rules that the code does not state, so an arbitrary content shows nothing.
-fn is_the_functions_fault(run: &mut Executor, goal: &Goal) -> bool {
+/// Whether any failure of the goal is a bug: no precondition is owed, or none could be right.
+fn is_certain(attempt: &mut Attempt, goal: &Goal) -> bool {
+    let (run, ruled_out) = (&mut attempt.run, &attempt.precondition.ruling_out);
     let site = run.program.site(goal.site);
-    if !run.context.infers_precondition(run.function)
-        || site.check.info().duty == Duty::Author
-        || (site.written && site.check == Check::Assertion)
-    {
-        return true;
-    }
+    let claimed = site.check.info().duty == Duty::Author || (site.written && site.check == Check::Assertion);
+    // An ambient condition can be false only because too little is known.
+    let judged = site.check != Check::Termination
+        && site.check != Check::Assertion
+        && goal.note.is_none()
+        && goal.origin.is_none_or(|origin| {
+            run.program.site(origin).check == Check::Precondition && run.program.site(origin).written
+        });
+    !run.context.infers_precondition(run.function)
+        || claimed
+        || (ruled_out.contains(&goal.site.site) && goal.origin.is_none() && site.check != Check::Assertion)
+        || (judged && matches!(run.prover.satisfy(goal.path, goal.formula, Effort::Light), Answer::Impossible))
+}
+
+/// Memory on entry obeys rules that the code does not state. A failure that rests on it shows only
+/// that no precondition was found.
+fn rests_on_memory(run: &mut Executor, goal: &Goal) -> bool {
     let mut pending = vec![goal.formula];
-    if site.check == Check::Termination {
-        pending.extend(run.prover.facts.guards(Path::ROOT, goal.path));
-    }
-    let (mut followed, mut of_memory) = (BTreeSet::new(), false);
-    while let Some(term) = pending.pop().filter(|_| !of_memory) {
+    let guards = run.prover.facts.guards(Path::ROOT, goal.path);
+    let of_the_path =
+        matches!(run.program.site(goal.site).check, Check::Termination | Check::Precondition | Check::Assertion);
+    pending.extend(guards.filter(|_| of_the_path || goal.formula == Term::FALSE));
+    let has_inputs = run.objects.iter().any(|object| object.kind == Kind::Entry);
+    let mut followed = BTreeSet::new();
+    while let Some(term) = pending.pop() {
         for &leaf in run.prover.terms.leaves(term).iter().filter(|&&leaf| followed.insert(leaf)) {
-            of_memory |= matches!(
+            let read = matches!(
                 run.meaning(leaf),
-                Some(
-                    Meaning::Content(..)
-                        | Meaning::PartOf(..)
-                        | Meaning::StringLength(_)
-                        | Meaning::Freeable
-                        | Meaning::Live(_)
-                        | Meaning::Writable
-                )
+                Some(Meaning::Content(..) | Meaning::PartOf(..) | Meaning::StringLength(_) | Meaning::Freeable)
             );
-            of_memory |=
-                run.objects.find(leaf).is_some_and(|object| !matches!(object.kind, super::symbolic::Kind::Entry))
-                    && run.objects.iter().any(|object| object.kind == super::symbolic::Kind::Entry);
-            let variables =
-                run.trace.loops.iter().flat_map(|found| &found.variables).filter(|variable| variable.head == leaf);
-            pending.extend(variables.flat_map(|variable| [variable.entry, variable.next]));
+            if read || (has_inputs && run.objects.find(leaf).is_some()) {
+                return true;
+            }
+            pending.extend(
+                run.trace.choices.iter().filter(|choice| choice.value == leaf).filter_map(|choice| choice.undisturbed),
+            );
+            let variables = run.trace.loops.iter().flat_map(|found| &found.variables);
+            pending.extend(
+                variables.filter(|variable| variable.head == leaf).flat_map(|variable| [variable.entry, variable.next]),
+            );
         }
     }
-    !of_memory
-        || (site.check != Check::Termination
-            && matches!(run.prover.satisfy(goal.path, goal.formula, Effort::Light), Answer::Impossible))
+    false
 }
 
 impl<'a> Search<'a> {
@@ -175,8 +210,7 @@ impl<'a> Search<'a> {
                 break;
             }
             let target = (self.entry != self.subject).then_some(self.subject);
-            let mode =
-                Mode { depth: Some(depth), target, statements: self.budget / STEPS_PER_STATEMENT, ..Mode::default() };
+            let mode = Mode { depth: Some(depth), target, steps: self.budget, ..Mode::default() };
             let mut attempt = Attempt::start(self.context, self.entry, mode.clone(), self.budget);
             attempt.assume(&summary.pre);
             let run = &mut attempt.run;
@@ -187,7 +221,7 @@ impl<'a> Search<'a> {
             let mut cutoffs = run.trace.cutoffs.clone().into_iter().rev();
             let complete = !run.abandoned
                 && cutoffs.all(|path| matches!(run.prover.satisfy(path, Term::TRUE, Effort::Full), Answer::Impossible));
-            self.budget = self.budget.saturating_sub(run.prover.steps + run.statements * STEPS_PER_STATEMENT);
+            self.budget = self.budget.saturating_sub(run.prover.spent() + 10 * run.statements);
             if complete && (target.is_some() || clear.is_empty()) || run.abandoned {
                 break;
             }
@@ -209,21 +243,22 @@ impl<'a> Search<'a> {
             let tries = if self.refutable.contains(&site) { TRIES_PER_SITE } else { 1 };
             if !self.wanted.contains(&site)
                 || failures.get(&site).is_some_and(|&count| count >= tries)
-                || run.prover.follows(goal.path, goal.formula)
+                || (!run.prover.exhausted() && run.prover.follows(goal.path, goal.formula))
             {
                 continue;
             }
             let failure = run.prover.terms.not(goal.formula);
-            let found = if self.refutable.contains(&site) && is_the_functions_fault(run, goal) {
-                inputs::find(run, goal.path, failure)
-            } else if matches!(run.prover.satisfy(goal.path, failure, Effort::Full), Answer::Impossible) {
-                Found::Impossible
-            } else {
-                Found::Nothing
-            };
+            let found =
+                if self.refutable.contains(&site) && (self.certain.contains(&site) || !rests_on_memory(run, goal)) {
+                    inputs::find(run, goal.path, failure)
+                } else if matches!(run.prover.satisfy(goal.path, failure, Effort::Full), Answer::Impossible) {
+                    Found::Impossible
+                } else {
+                    Found::Nothing
+                };
             match found {
                 Found::Impossible => continue,
-                Found::Inputs(inputs) => self.confirm(Some((run, goal)), inputs),
+                Found::Inputs(inputs) => _ = self.confirm(Some((run, goal)), inputs),
                 Found::Nothing => {}
             }
             *failures.entry(site).or_default() += 1;
@@ -235,17 +270,57 @@ impl<'a> Search<'a> {
         failures.into_keys().collect()
     }
 
-    /// Runs the inputs, and records a failure of any site that is sought.
-    fn confirm(&mut self, source: Option<(&mut Executor, &Goal)>, inputs: Inputs) {
+    /// If these are all the inputs there are, what fails on none of them holds.
+    fn run_all(&mut self, all: Vec<Inputs>) {
+        let (mut conclusive, reserve) = (true, self.budget / 2);
+        for inputs in all {
+            conclusive &= self.budget > reserve && self.confirm(None, inputs);
+        }
+        if conclusive {
+            self.findings.cleared = std::mem::take(&mut self.wanted);
+        }
+    }
+
+    /// Runs the inputs. Says whether the run reached its end, or a failure that is recorded, unaided by the environment.
+    fn confirm(&mut self, source: Option<(&mut Executor, &Goal)>, inputs: Inputs) -> bool {
         let steps = INTERPRETED_STEPS.min(self.budget);
         let run = interp::run(self.context.program, self.entry, &inputs, Limits { steps });
-        self.budget = self.budget.saturating_sub(run.steps / 2);
-        let Outcome::Failed { path, detail } = run.outcome else { return };
+        self.budget = self.budget.saturating_sub(run.steps / 2 + 200);
+        !run.depends_on_choices
+            & match run.outcome {
+                Outcome::Returned(_) | Outcome::Stopped | Outcome::Rejected => true,
+                Outcome::Failed { path, detail } => {
+                    let last = path.last().copied();
+                    self.record(source, inputs, path, detail);
+                    // Nothing is checked after the last postcondition.
+                    let final_claim = self.context.program.function(self.subject).contract.post.last();
+                    last.zip(final_claim).is_some_and(|(last, claim)| {
+                        last == SiteRef { function: self.subject, site: claim.site }
+                            && self.findings.violations.contains_key(&last.site)
+                    })
+                }
+                Outcome::Inconclusive(_) | Outcome::OutOfSteps => false,
+            }
+    }
+
+    /// Records a failure of any site that is sought.
+    fn record(
+        &mut self,
+        source: Option<(&mut Executor, &Goal)>,
+        inputs: Inputs,
+        path: Vec<SiteRef>,
+        detail: Option<String>,
+    ) {
         let Some(at) = path.iter().rposition(|site| site.function == self.subject && !self.is_written_pre(*site))
         else {
             return;
         };
         let site = path[at].site;
+        let by_accident = (!inputs.objects.is_empty() || inputs.arguments.contains(&Scalar::Null))
+            && source.as_ref().is_none_or(|source| source.1.site.site != site);
+        if by_accident && !self.certain.contains(&site) {
+            return;
+        }
         // A callee's own finding is not the caller's too.
         if !self.wanted.contains(&site)
             || !self.refutable.contains(&site)

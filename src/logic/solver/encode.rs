@@ -34,7 +34,7 @@ impl Solver {
     }
 
     pub fn steps(&self) -> u64 {
-        self.sat.simplex.steps + 4 * self.literals.len() as u64
+        self.sat.simplex.steps + 4 * self.literals.len() as u64 + 8 * (self.columns.len() + self.sums.len()) as u64
     }
 
     pub fn has(&self, atom: Term) -> bool {
@@ -42,7 +42,7 @@ impl Solver {
     }
 
     pub fn solve(&mut self, budget: u64) -> Result<bool, GaveUp> {
-        self.sat.solve(budget)
+        self.sat.solve(budget.saturating_sub(self.steps() - self.sat.simplex.steps))
     }
 
     /// Of a member of `opaque`, in the solution found; 0 or 1 for a formula.

@@ -247,6 +247,29 @@ impl Generator<'_, '_> {
                 }
             }
         }
+        // A pointer that advances by what a count falls, or two counts that move together.
+        let irregular = |&(index, variable): &(usize, Variable)| {
+            !variable.auxiliary
+                && self.steps.change_of(&Linear::atom(variable.head)).is_none()
+                && self.steps.is_additive(index)
+        };
+        let irregular: Vec<Term> = self
+            .found
+            .variables
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(irregular)
+            .map(|entry| entry.1.head)
+            .take(6)
+            .collect();
+        for (index, &a) in irregular.iter().enumerate() {
+            for (&b, sign) in irregular[..index].iter().flat_map(|b| [(b, 1), (b, -1)]) {
+                let change =
+                    Linear::atom(a).combine(1, &Linear::atom(b), sign).map_or(Term::ZERO, |sum| self.change(&sum));
+                self.add_equality(change, Term::ZERO);
+            }
+        }
         for (relation, exact) in self.steps.relations(&self.found.variables) {
             let change = self.change(&relation);
             let terms = &mut self.run.prover.terms;

@@ -26,7 +26,7 @@ impl Invariants {
         let mut trials: Vec<Vec<Trial>> = loops.iter().map(|_| Vec::new()).collect();
         // A loop's candidates are on while those of later and inner loops are tried on entry.
         for &index in &order {
-            let mut fresh = candidates::of_loop(run, index, depth);
+            let mut fresh = if run.prover.exhausted() { Vec::new() } else { candidates::of_loop(run, index, depth) };
             fresh.retain(|candidate| !self.proved[index].contains(&candidate.head));
             let at_entry: Vec<Term> = fresh.iter().map(|candidate| candidate.entry).collect();
             let holds = those_that_hold(&mut run.prover, loops[index].entry.path, Term::TRUE, &at_entry);

@@ -35,7 +35,15 @@ pub fn those_that_hold(prover: &mut Prover, path: Path, supposed: Term, formulas
             return holds
                 .iter()
                 .zip(formulas)
-                .map(|(&holds, &formula)| holds && prover.follows(path, formula))
+                .map(|(&holds, &formula)| {
+                    holds
+                        && (formula == Term::TRUE
+                            || if prover.exhausted() {
+                                prover.terms.size(formula) < 40 && prover.evident(path, formula)
+                            } else {
+                                prover.follows(path, formula)
+                            })
+                })
                 .collect();
         }
     }

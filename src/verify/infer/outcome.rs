@@ -18,6 +18,8 @@ const TOTAL_TERMS: usize = 360;
 const VALUE_TERMS: usize = 120;
 const MAX_CELLS: usize = 64;
 const MAX_SPANS: usize = 24;
+/// A function that writes more kinds of place than this is taken to write anything.
+const MAX_EFFECTS: usize = 160;
 
 type Cell = (Pointer, Shape, Option<Member>);
 
@@ -106,7 +108,7 @@ impl Describer<'_, '_> {
     }
 
     fn exact(&mut self, term: Term) -> Option<Expr> {
-        let plain = self.run.prover.terms.size(term) == 1 && self.run.on_entry(term);
+        let plain = self.run.prover.terms.size(term) <= 24 && self.run.on_entry(term);
         let wanted = self.detail == Detail::Exact
             || (plain && self.detail == Detail::Templates && !self.run.context.in_cycle(self.run.function));
         (wanted && self.admit(term, VALUE_TERMS)).then(|| self.expresser.term(self.run, term)).flatten()
@@ -264,16 +266,25 @@ impl Describer<'_, '_> {
                 }
             }
         }
-        let mut effects: Vec<Effect> = Vec::new();
+        let (mut effects, mut kinds) = (Vec::<Effect>::new(), FxHashSet::default());
         for (memory, choices) in &events {
             let entry = *self.run.log.entry(*memory);
             let covered = |this: &Self, to: Pointer, shape| {
                 cells.contains(&(Pointer { offset: to.offset, ..this.run.objects.get(to.object).pointer }, shape))
             };
-            if matches!(entry.event, Event::Store { to, shape, .. } if covered(self, to, shape)) {
+            if effects.len() > MAX_EFFECTS && !matches!(entry.event, Event::Free(_) | Event::FreeSome)
+                || matches!(entry.event, Event::Store { to, shape, .. } if covered(self, to, shape))
+            {
                 continue;
             }
             let exact = self.detail == Detail::Exact && effects.len() < MAX_SPANS;
+            // Once nothing exact comes after it, a second event of one kind adds nothing.
+            if !exact
+                && let Some(kind) = self.kind_of(entry.event, entry.zone)
+                && !kinds.insert(kind)
+            {
+                continue;
+            }
             let volatile = matches!(
                 entry.event,
                 Event::Store { to, .. } | Event::Copy { to, .. } | Event::Scramble { to, .. } if self.is_volatile(to)
@@ -286,7 +297,11 @@ impl Describer<'_, '_> {
                     continue;
                 }
                 let when = match self.guard(entry.when, choices).filter(|&guard| {
-                    exact && (sure || self.run.on_entry(guard) && self.run.prover.terms.size(guard) < 40)
+                    exact
+                        && (sure
+                            || self.run.on_entry(guard)
+                                && self.run.prover.terms.size(guard) < 40
+                                && self.admit(guard, VALUE_TERMS))
                 }) {
                     Some(guard) => self.condition(guard),
                     None if sure => self.expresser.any(Interval::BIT),
@@ -295,8 +310,35 @@ impl Describer<'_, '_> {
                 effects.push(Effect { when, ..blind });
             }
         }
+        if effects.len() > MAX_EFFECTS
+            || effects.iter().any(|effect| {
+                matches!(effect.change, Change::ScrambleArea { area: crate::verify::summary::Area::Anywhere, .. })
+            })
+        {
+            let freeing = effects.iter().any(|effect| matches!(effect.change, Change::Free(_) | Change::FreeSome(_)));
+            self.written = None;
+            let frees = freeing.then_some(Effect {
+                when: Expr::int(1),
+                volatile: false,
+                change: Change::FreeSome(crate::verify::summary::Area::Anywhere),
+            });
+            return Outcome::unknown().effects.into_iter().chain(frees).chain(finals).collect();
+        }
         self.settle_spans(&mut effects);
         [self.links(), effects, finals].concat()
+    }
+
+    fn kind_of(&self, event: Event, zone: Zone) -> Option<(Zone, Option<(Pointer, Term)>, Scrambling)> {
+        match event {
+            Event::ScrambleZone(how) => Some((zone, None, how)),
+            Event::Scramble { to, size, how, .. } => Some((zone, Some((to, size)), how)),
+            Event::Store { to, member, set: Term::TRUE, .. }
+                if matches!(self.run.objects.get(to.object).kind, Kind::Reached(_) | Kind::Unknown { .. }) =>
+            {
+                Some((zone, None, Scrambling { member, definedness: Definedness::Kept, external: false }))
+            }
+            _ => None,
+        }
     }
 
     fn guard(&mut self, when: Term, choices: &[(Term, bool)]) -> Option<Term> {
@@ -341,11 +383,12 @@ impl Describer<'_, '_> {
         let (written, before) = (self.run.unaided(set), Expr::Initialised(Box::new(access.clone())));
         let was_set = self.run.read_in(Path::ROOT, Memory::ENTRY, Probe { definedness: true, ..probe }).number();
         let stays_set = self.run.prover.terms.implies(was_set, set);
-        let set = if written == Term::TRUE {
+        let set = if written == Term::TRUE || was_set == Term::TRUE && stays_set == Term::TRUE {
             Expr::int(1)
         } else {
             let flag = self.output(written, Role::Flag, Interval::BIT);
-            if self.run.prover.proves(exit.path, stays_set, Effort::Light) {
+            let may_unset = self.run.log.undefined.meets(self.run.objects.get(at.object).zone);
+            if !may_unset || self.run.prover.follows(exit.path, stays_set) {
                 Expr::binary(Binary::Or, flag, before)
             } else if self.run.relying_on_callers(exit.path, set) == Term::TRUE {
                 Expr::int(1)

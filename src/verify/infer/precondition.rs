@@ -1,5 +1,6 @@
 //! The inferred precondition: clauses that give the open goals, and rule out no code.
 
+use super::variants::{self, Ending};
 use super::{subjects, weaken};
 use crate::checks::Check;
 use crate::ir::SiteRef;
@@ -23,6 +24,8 @@ pub struct Clause {
 #[derive(Default)]
 pub struct Precondition {
     pub clauses: Vec<Clause>,
+    /// The sites that only a precondition which rules out code would clear.
+    pub ruling_out: std::collections::BTreeSet<crate::ir::SiteId>,
 }
 
 impl Precondition {
@@ -56,7 +59,7 @@ impl Precondition {
             let Some((choice, before)) = run.prover.facts.last_choice(path).filter(|_| asserted) else { return false };
             (path, formula) = (before, run.prover.terms.not(choice));
         }
-        if self.clauses.len() >= MAX_CLAUSES {
+        if self.clauses.len() >= MAX_CLAUSES || run.prover.exhausted() {
             return false;
         }
         let guards: Vec<Term> = run.prover.facts.guards(Path::ROOT, path).collect();
@@ -87,6 +90,41 @@ impl Precondition {
                 if !sufficient {
                     break;
                 }
+                if all_guards && run.on_entry(formula) && guards.len() <= MAX_GUARDS && goal.note.is_none() {
+                    self.ruling_out.insert(goal.site.site);
+                }
+            }
+        }
+        false
+    }
+
+    /// Adds that an amount by which the loop moves is positive, or negative, if the loop then ends.
+    pub fn extend_for_progress(&mut self, run: &mut Executor, index: usize, origin: SiteRef) -> bool {
+        let found = run.trace.loops[index].clone();
+        let mut amounts = indexmap::IndexSet::new();
+        for variable in &found.variables {
+            let terms = &mut run.prover.terms;
+            let plain = terms.without_wraps(variable.next);
+            terms.walk([plain], |term| {
+                amounts.extend(
+                    matches!(terms.node(term), Node::Apply(..)).then_some(term).filter(|&term| terms.age(term) == 0),
+                );
+                !terms.is_formula(term) && !matches!(terms.node(term), Node::Apply(..))
+            });
+        }
+        for amount in amounts.into_iter().take(2) {
+            for clause in [run.prover.terms.less(Term::ZERO, amount), run.prover.terms.less(amount, Term::ZERO)] {
+                let (length, Some(back)) = (self.clauses.len(), &found.back) else { return false };
+                if clause == Term::FALSE || !can_be_said(run, clause) {
+                    continue;
+                }
+                self.add(run, clause, origin);
+                if matches!(variants::ending(run, &found, false), Ending::Proved(_))
+                    && self.rules_out_nothing(run, length, back.path, &[clause])
+                {
+                    return true;
+                }
+                self.truncate(run, length);
             }
         }
         false

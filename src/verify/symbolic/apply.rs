@@ -2,7 +2,7 @@
 
 use super::step::{Ended, Flow};
 use super::{Event, Executor, Owner, State, Value, Zone};
-use crate::ir::{BoundId, FunctionId};
+use crate::ir::{Binary, BoundId, Expr, FunctionId};
 use crate::logic::Term;
 use crate::verify::summary::{Change, EXIT, Effect, Outcome, Unknown};
 
@@ -23,7 +23,7 @@ impl Executor<'_> {
         outcome: &Outcome,
         met: bool,
     ) -> Flow<State> {
-        if !outcome.returns && met {
+        if self.is_over_budget() || (!outcome.returns && met) {
             return Err(Ended);
         }
         let mut exit = entry.leaving(None);
@@ -36,7 +36,12 @@ impl Executor<'_> {
                     let value = this.instantiate(entry, unknown, made);
                     this.activation().bound.insert(BoundId(index), value);
                 }
-                outcome.effects.iter().for_each(|effect| this.take_effect(entry, &mut exit, effect));
+                for effect in &outcome.effects {
+                    if this.is_over_budget() {
+                        return Err(Ended);
+                    }
+                    this.take_effect(entry, &mut exit, effect);
+                }
                 this.writing_volatile = false;
                 exit.result = match (&outcome.result, this.current().result) {
                     (Some(result), Some(ty))
@@ -91,6 +96,10 @@ impl Executor<'_> {
         self.writing_volatile = effect.volatile;
         match &effect.change {
             Change::Cell { access, value, set } => {
+                if !matches!(set, Expr::Int(_) | Expr::Binary(Binary::Or, ..)) {
+                    let pointer = self.pointer(entry, &access.pointer);
+                    self.log.undefined = self.zone_of(pointer).union(self.log.undefined);
+                }
                 let (place, value, set) = (self.probe(entry, access), self.value(entry, value), self.truth(entry, set));
                 self.store(exit, when, place, value, set);
             }

@@ -108,13 +108,20 @@ impl Executor<'_> {
                 // A `keep` that cannot hold is reported, and must not make the rest unreachable.
                 if formula != Term::FALSE && !self.mode.unassumed.contains(&claim.site) {
                     _ = self.assume(&mut assumed, formula);
+                    if assumed.path != head.path {
+                        self.remark(
+                            assumed.path,
+                            self.current().site(claim.site).loc,
+                            super::Remark::Invariant(head.path),
+                        );
+                    }
                 }
             }
             let iteration = self.iterate(found, assumed, None);
             let mut settled = true;
             if let Some(back) = &iteration.back {
                 settled &= self.plan_writes(&mut plan, head.memory, back.memory, age, pass);
-                held.iter().for_each(|held| settled &= self.plan_holder(&mut plan, held, back, age));
+held.iter().for_each(|held| settled &= self.plan_holder(found, &mut plan, held, back, age));
                 settled &= links == self.log.links
                     || !self.objects.iter().any(|object| matches!(object.kind, Kind::Unknown { .. }));
             }
@@ -317,10 +324,11 @@ impl Executor<'_> {
     }
 
     /// Widens the plan to cover the holder's content after an iteration; says whether it already did.
-    fn plan_holder(&mut self, plan: &mut Plan, held: &Held, back: &State, age: u32) -> bool {
+    fn plan_holder(&mut self, found: &Loop, plan: &mut Plan, held: &Held, back: &State, age: u32) -> bool {
         let Some(after) = self.content(back, held.holder) else { return true };
         let stays_set = self.prover.terms.implies(held.head.set, after.set);
-        let mut settled = plan.lossy.contains(&held.holder) || self.prover.follows(back.path, stays_set);
+        let mut settled =
+            plan.lossy.contains(&held.holder) || self.stays_initialised(found, held.holder, back, stays_set);
         if !settled {
             plan.lossy.push(held.holder);
         }
@@ -366,6 +374,20 @@ impl Executor<'_> {
         }
         settled &= *roaming == before;
         settled
+    }
+
+    fn stays_initialised(&mut self, found: &Loop, holder: Holder, back: &State, formula: Term) -> bool {
+        let may_unset = match holder {
+            Holder::Register(register) => {
+                let body = self.body();
+                let statements =
+                    body.blocks_of(&found.order).into_iter().flat_map(|block| &body.blocks[block.index()].statements);
+                formula != Term::TRUE && { statements }
+                    .any(|statement| matches!(statement.op, crate::ir::Op::Unset(unset) if unset == register))
+            }
+            Holder::Cell(at, ..) => self.log.undefined.meets(self.objects.get(at.object).zone),
+        };
+        !may_unset || self.prover.follows(back.path, formula)
     }
 
     /// The objects that an iteration makes are numbered from `first_new`.

@@ -76,6 +76,8 @@ pub struct Log {
     entries: Vec<Entry>,
     /// All that anything has freed.
     pub(super) freed: Zone,
+    /// All that anything may have made uninitialised.
+    pub undefined: Zone,
     /// Pointers into the second of a pair have been stored in the first.
     pub links: Vec<(Zone, Zone)>,
 }
@@ -84,7 +86,7 @@ impl Default for Log {
     fn default() -> Log {
         let start =
             Entry { event: Event::Start, when: Term::TRUE, zone: Zone::ANYWHERE, parent: Memory::ENTRY, age: 1 };
-        Log { entries: vec![start], freed: Zone::default(), links: Vec::new() }
+        Log { entries: vec![start], freed: Zone::default(), undefined: Zone::default(), links: Vec::new() }
     }
 }
 
@@ -186,6 +188,14 @@ impl Executor<'_> {
     pub(super) fn record(&mut self, state: &mut State, zone: Zone, when: Term, event: Event) {
         if matches!(event, Event::Free(_) | Event::FreeSome) {
             self.log.freed = self.log.freed.union(zone);
+        }
+        if matches!(
+            event,
+            Event::Copy { .. }
+                | Event::Scramble { how: Scrambling { definedness: Definedness::Lost, .. }, .. }
+                | Event::ScrambleZone(Scrambling { definedness: Definedness::Lost, .. })
+        ) {
+            self.log.undefined = self.log.undefined.union(zone);
         }
         // The event's unknown content is as old as the event, whenever it is first read.
         let age = self.prover.terms.now();

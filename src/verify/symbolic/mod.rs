@@ -27,6 +27,7 @@ mod zone;
 pub use cut::{CutLoop, Variable};
 pub use floats::float_of;
 pub use log::{Definedness, Event, Memory};
+pub use needs::UNKNOWN_POINTER;
 pub use objects::{FIRST_FUNCTION, HARDWARE, Kind, Meaning, Named, Object, Part, Reach, Run};
 pub use read::Probe;
 pub use state::State;
@@ -34,8 +35,10 @@ pub use value::{Pointer, Scalar, Shape, Value};
 pub use zone::Zone;
 
 use super::Context;
+use crate::ir::RegId;
 use crate::ir::{BlockId, BoundId, FrameId, Function, FunctionId, Program, SiteId, SiteRef, SnapshotId};
 use crate::logic::{Path, Prover, Term};
+use crate::source::Loc;
 use crate::witness::Point;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -54,8 +57,8 @@ pub struct Mode {
     pub unassumed: BTreeSet<SiteId>,
     /// Gathers the goals of this callee, and no others.
     pub target: Option<FunctionId>,
-    /// The run is given up after this many statements.
-    pub statements: u64,
+    /// The run is given up after this many of the prover's steps.
+    pub steps: u64,
 }
 
 /// One formula to prove. A site holds if all of its goals do.
@@ -133,7 +136,21 @@ pub struct Trace {
     pub recursive_calls: Vec<RecursiveCall>,
 }
 
+/// Why something is known.
+#[derive(Clone, Copy, Debug)]
+pub enum Remark {
+    Guard,
+    Checked,
+    Assumed,
+    Returned(FunctionId),
+    /// Written on the loop that has this head.
+    Invariant(Path),
+}
+
 pub struct Executor<'a> {
+    /// Where facts and values come from, if a line is being explained.
+    pub remarks: FxHashMap<Path, (Loc, Remark)>,
+    pub assignments: Vec<(Term, RegId, Loc)>,
     pub program: &'a Program,
     pub context: &'a Context<'a>,
     pub function: FunctionId,

@@ -1,10 +1,14 @@
 //! What a call owes its callee: the inferred precondition and the ambient conditions.
 
 use super::step::Flow;
-use super::{Executor, Owner, Pointer, State, Zone};
+use super::{Executor, Kind, Owner, Pointer, State, Zone};
 use crate::ir::{FunctionId, SiteId};
 use crate::logic::Term;
 use crate::verify::summary::{Area, Need, Summary};
+
+pub const UNKNOWN_POINTER: &str = "the callee uses a pointer of which too little is known here";
+
+const OVER_BUDGET: &str = "the function is too large for its calls to be checked within the budget";
 
 /// A need, as the caller has it.
 struct Placed<'a> {
@@ -23,6 +27,12 @@ impl Executor<'_> {
         callee: FunctionId,
         summary: &Summary,
     ) -> Flow {
+        if self.is_strained() && summary.needs.len() > 4 {
+            let failed = self.failed_checks;
+            self.require(entry, site, Term::FALSE, None, Some(OVER_BUDGET))?;
+            self.failed_checks = failed + 1;
+            return Ok(());
+        }
         for requirement in &summary.pre {
             let formula = self.within(callee, Owner::Nobody, entry, |this| this.truth(entry, &requirement.condition));
             self.require(entry, site, formula, Some(requirement.origin), None)?;
@@ -31,6 +41,9 @@ impl Executor<'_> {
             let mut goals = Vec::new();
             let placed: Vec<Placed> = summary.needs.iter().map(|need| this.place(entry, need, &mut goals)).collect();
             for (index, a) in placed.iter().enumerate() {
+                if goals.iter().any(|goal| goal.0 == Term::FALSE) {
+                    break;
+                }
                 for b in placed[..index].iter().filter(|b| must_be_apart(a, b)) {
                     goals.push((
                         this.separate(entry, a, b),
@@ -40,6 +53,13 @@ impl Executor<'_> {
             }
             goals
         });
+        // One condition that fails outright is reason enough, and the call's outcome can still be used.
+        if let Some(&(_, note)) = goals.iter().find(|goal| goal.0 == Term::FALSE) {
+            let failed = self.failed_checks;
+            self.require(entry, site, Term::FALSE, None, Some(note))?;
+            self.failed_checks = if note == UNKNOWN_POINTER { failed } else { self.failed_checks };
+            return Ok(());
+        }
         goals.into_iter().try_for_each(|(formula, note)| self.require(entry, site, formula, None, Some(note)))
     }
 
@@ -63,6 +83,26 @@ impl Executor<'_> {
             return Placed { need, zone, pointer: None, stretches: Vec::new() };
         };
         let pointer = self.pointer(entry, pointer);
+        let targets = self.targets_at(entry.path, pointer);
+        let unknown = |target: &(Term, Pointer)| {
+            matches!(self.objects.get(target.1.object).kind, Kind::Reached(_) | Kind::Unknown { valid: false })
+        };
+        if need.live && targets.iter().any(unknown) {
+            // Nothing can be shown of such a pointer unless it is null, so the details are not worked out.
+            let null = self.of_targets(entry.path, pointer, |this, target| {
+                if matches!(this.objects.get(target.object).kind, Kind::Reached(_) | Kind::Unknown { valid: false }) {
+                    target.is_null(&mut this.prover.terms)
+                } else {
+                    Term::TRUE
+                }
+            });
+            if !self.prover.evident(entry.path, null) {
+                goals.push((Term::FALSE, UNKNOWN_POINTER));
+                let zone = self.zone_of(pointer);
+                self.objects.use_zone(zone, need.written, true);
+                return Placed { need, zone: Zone::default(), pointer: None, stretches: Vec::new() };
+            }
+        }
         let null = pointer.is_null(&mut self.prover.terms);
         if need.non_null {
             goals.push((self.prover.terms.not(null), "a pointer that is declared non-null may be null"));
@@ -91,7 +131,6 @@ impl Executor<'_> {
             ));
         }
         let mut stretches = Vec::new();
-        let targets = self.targets_at(entry.path, pointer);
         for stretch in &need.stretches {
             let (start, end) = (self.number(entry, &stretch.start), self.number(entry, &stretch.end));
             let size = self.prover.terms.sub(end, start);

@@ -14,6 +14,7 @@ pub const HARDWARE: i128 = 1 << 27;
 pub const FIRST_MADE: i128 = 1 << 30;
 /// A pointer that may point into more objects than this is treated as unknown.
 const MAX_TARGETS: usize = 300;
+const MAX_SYMBOLIC_TARGETS: usize = 7;
 /// Callers are asked about pointers up to this far from a parameter or a global.
 const MAX_DEPTH: u32 = 4;
 
@@ -322,6 +323,9 @@ impl Executor<'_> {
         }
         let parent = holder.map(|holder| self.objects.get(holder).clone());
         let depth = parent.as_ref().map_or(0, |parent| parent.depth + 1);
+        // A recursion over linked nodes would ask for ever more of them.
+        let linked = ty.is_some_and(|ty| self.context.linked_types.contains(&ty.target));
+        let depth = if linked && self.context.in_cycle(self.function) { depth * MAX_DEPTH } else { depth };
         let followed = self.on_entry(object)
             && depth <= MAX_DEPTH
             && parent.as_ref().is_none_or(|parent| matches!(parent.kind, Kind::Entry | Kind::Global(_)));
@@ -483,7 +487,11 @@ impl Executor<'_> {
             objects.extend((!choice && !self.prover.terms.is_formula(term)).then_some(term));
             choice
         });
-        if objects.len() > MAX_TARGETS || objects.iter().any(|&object| self.objects.find(object).is_none()) {
+        let changing = objects.iter().filter(|&&object| self.prover.terms.value(object).is_none()).count();
+        if objects.len() > MAX_TARGETS
+            || changing > MAX_SYMBOLIC_TARGETS
+            || objects.iter().any(|&object| self.objects.find(object).is_none())
+        {
             let zone_of = |object| self.objects.find(object).map_or(Zone::ANYWHERE, |object| object.zone);
             let zone = objects.into_iter().map(zone_of).fold(Zone::default(), Zone::union);
             self.objects.add(Object::new(Kind::Unknown { valid: false }, pointer, zone, None));

@@ -76,9 +76,14 @@ impl Executor<'_> {
     fn read_object(&mut self, path: Path, memory: Memory, probe: Probe) -> Value {
         let object = self.objects.get(probe.at.object);
         let memory = if object.zone == Zone::CONSTANTS || !object.holds_data() { Memory::ENTRY } else { memory };
-        let patience = if self.mode.depth.is_some() { 1000 } else { 100 };
-        let mut reading =
-            Reading { probe, zone: object.zone, path, joins: FxHashMap::default(), patience, rests_on_path: false };
+        let patience = match object.kind {
+            Kind::Unknown { valid: false } | Kind::Reached(_) => 6,
+            _ if self.mode.depth.is_some() => 1000,
+            _ => 40,
+        };
+        let zone = object.zone;
+        let patience = if self.is_strained() { 2 } else { patience };
+        let mut reading = Reading { probe, zone, path, joins: FxHashMap::default(), patience, rests_on_path: false };
         self.go_back(&mut reading, memory)
     }
 
@@ -91,6 +96,10 @@ impl Executor<'_> {
             self.prover.steps += 2;
             let impact = match entry.event {
                 Event::Start => break self.on_entry_at(probe),
+                Event::Join { .. } if reading.patience == 0 => {
+                    reading.rests_on_path = true;
+                    break self.unknown(memory, probe);
+                }
                 Event::Join { selector, arms } => break self.through_join(reading, memory, selector, arms),
                 _ if reading.patience == 0 => break self.unknown(memory, probe),
                 _ => self.impact(reading, memory, &entry),
@@ -126,6 +135,9 @@ impl Executor<'_> {
             reading.rests_on_path = true;
             return value;
         }
+        if matches!(self.objects.get(reading.probe.at.object).kind, Kind::Unknown { valid: false } | Kind::Reached(_)) {
+            reading.patience -= 1;
+        }
         let rested = std::mem::take(&mut reading.rests_on_path);
         let [first, second] = arms.map(|arm| self.go_back(reading, arm));
         let value = Value::select(&mut self.prover.terms, selector, first, second);
@@ -140,7 +152,11 @@ impl Executor<'_> {
 
     fn decide(&mut self, reading: &mut Reading, conditions: &[Term]) -> Term {
         let condition = self.prover.terms.all(conditions.iter().copied());
-        let decided = self.prover.decided(reading.path, condition);
+        // Whether two unrelated pointers alias is seldom plain.
+        let worthwhile = self.prover.terms.size(condition) < 200
+            && !self.is_strained()
+            && conditions.first().is_none_or(|&there| self.prover.terms.size(there) < 40);
+        let decided = if worthwhile { self.prover.decided(reading.path, condition) } else { condition };
         reading.rests_on_path |= decided != condition;
         decided
     }

@@ -24,6 +24,8 @@ impl<'a> Executor<'a> {
             entry: nothing.clone(),
             exit: None,
             declared: Vec::new(),
+            remarks: Default::default(),
+            assignments: Vec::new(),
             claims: Vec::new(),
             precondition: Vec::new(),
             called: Default::default(),

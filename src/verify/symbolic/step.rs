@@ -1,11 +1,14 @@
 //! Blocks and statements.
 
+use super::Remark;
 use super::objects::FIRST_MADE;
 use super::state::Slot;
 use super::{Choice, Event, Executor, Frame, Goal, Kind, Owner, Probe, Scalar, Shape, State, Value, Zone};
 use crate::checks::Check;
+use crate::ir::Callee;
 use crate::ir::{BlockId, Body, Exit, Expr, LocalId, Node, Op, RegId, SiteId, SiteMode, SiteRef, Statement, TypeKind};
 use crate::logic::{Path, Term};
+use crate::source::Loc;
 use crate::witness::Point;
 
 /// The run has no way on from here.
@@ -35,13 +38,23 @@ impl<'a> Executor<'a> {
         self.join_all(states)
     }
 
+    pub(super) fn is_over_budget(&mut self) -> bool {
+        self.abandoned |= self.prover.spent() + self.statements * 10 > self.mode.steps;
+        self.abandoned
+    }
+
+    /// Whether so much of the budget is gone that precision must give way.
+    pub(super) fn is_strained(&mut self) -> bool {
+        self.mode.depth.is_none() && self.prover.spent() > self.mode.steps / 3 && self.prover.budget == 0
+    }
+
     pub(super) fn run_nodes(&mut self, nodes: &[Node]) {
         for &node in nodes {
             let first = match node {
                 Node::Block(block) => block,
                 Node::Loop(id) => self.body().loops[id.index()].head,
             };
-            self.abandoned |= self.statements > self.mode.statements || self.prover.steps > self.mode.statements * 400;
+            self.is_over_budget();
             match (self.take_arrivals(first).filter(|_| !self.abandoned), node) {
                 (Some(state), Node::Block(block)) => _ = self.run_block(block, state),
                 (Some(state), Node::Loop(id)) => self.run_loop(id, state),
@@ -67,10 +80,17 @@ impl<'a> Executor<'a> {
             self.point = Point { function, block: id, statement: index };
             let outer = self.enter_frames(statement);
             self.writing_volatile = statement.volatile;
+            let before = state.path;
             let flow = self.step(&mut state, &statement.op);
+            if self.context.explained.is_some() {
+                self.remark_on(statement, before, &state);
+            }
             self.writing_volatile = false;
             outer.into_iter().for_each(|outer| self.frame_check = outer);
             flow?;
+            if self.is_over_budget() {
+                return Err(Ended);
+            }
         }
         self.point = Point { function, block: id, statement: block.statements.len() as u32 };
         match &block.exit {
@@ -79,13 +99,42 @@ impl<'a> Executor<'a> {
                 let condition = self.truth(&state, condition);
                 self.trace.conditions.push(condition);
                 for (state, next) in self.fork(&state, condition).into_iter().zip([then, otherwise]) {
-                    state.into_iter().for_each(|state| self.arrive(*next, state));
+                    let Some(state) = state else { continue };
+                    if self.prover.facts.is_choice(state.path) {
+                        self.remark(state.path, block.loc, Remark::Guard);
+                    }
+                    self.arrive(*next, state);
                 }
             }
             Exit::Return(value) => self.leave(state, value.as_ref())?,
             Exit::Stop => {}
         }
         Ok(())
+    }
+
+    pub(super) fn remark(&mut self, path: Path, loc: Loc, remark: Remark) {
+        if self.context.explained.is_some() && path > self.entry.path {
+            self.remarks.entry(path).or_insert((loc, remark));
+        }
+    }
+
+    fn remark_on(&mut self, statement: &Statement, before: Path, state: &State) {
+        let remark = match &statement.op {
+            Op::Assume(_) => Remark::Assumed,
+            Op::Call(call) => match call.callee {
+                Callee::Direct(callee) => Remark::Returned(callee),
+                Callee::Indirect { .. } => Remark::Assumed,
+            },
+            _ => Remark::Checked,
+        };
+        for path in self.prover.facts.between(before, state.path).collect::<Vec<_>>() {
+            self.remark(path, statement.loc, remark);
+        }
+        for &register in statement.op.assigned().iter().filter(|_| self.stack.len() == 2) {
+            if let Some(Slot { value: Value::Number(value), .. }) = state.register(register) {
+                self.assignments.push((value, register, statement.loc));
+            }
+        }
     }
 
     /// The states in which the condition holds and fails, unless one plainly cannot be.
@@ -157,7 +206,7 @@ impl<'a> Executor<'a> {
         origin: Option<SiteRef>,
         note: Option<&'static str>,
     ) -> Flow {
-        if self.prover.evident(state.path, formula) {
+        if !self.context.explains(self.current().site(site).loc) && self.prover.evident(state.path, formula) {
             return Ok(());
         }
         let own = SiteRef { function: self.activation().function, site };

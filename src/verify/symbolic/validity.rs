@@ -70,7 +70,9 @@ impl Executor<'_> {
         let mut ways = vec![self.prover.terms.nonzero(flag), at.is_null(&mut self.prover.terms)];
         let own = self.objects.get(at.object).zone.own;
         let named = self.objects.iter().filter(|object| {
-            object.zone.own & own != 0 && matches!(object.kind, Kind::Entry | Kind::Global(_) | Kind::Made { .. })
+            own.count_ones() <= 3
+                && object.zone.own & own != 0
+                && matches!(object.kind, Kind::Entry | Kind::Global(_) | Kind::Made { .. })
         });
         for other in named.map(|object| object.pointer).take(MAX_NAMED).collect::<Vec<_>>() {
             let (same, holds) = (self.prover.terms.equal(at.object, other.object), known(self, other));

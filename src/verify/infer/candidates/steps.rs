@@ -13,6 +13,8 @@ pub struct Steps {
     paths: Vec<Vec<Option<i128>>>,
     /// For each variable, a number that divides all its steps.
     strides: Vec<i128>,
+    /// For each variable, whether its new value is the old one plus something.
+    additive: Vec<bool>,
 }
 
 impl Steps {
@@ -23,7 +25,8 @@ impl Steps {
         };
         let all: Vec<Term> = variables.iter().map(step).collect();
         let strides = all.iter().map(|&step| terms.stride(step)).collect();
-        let (mut pending, mut paths) = (vec![all], Vec::new());
+        let additive = variables.iter().map(|variable| terms.mentions(variable.next, variable.head)).collect();
+        let (mut pending, mut paths, mut splits) = (vec![all], Vec::new(), 0);
         while let Some(steps) = pending.pop() {
             let choice = steps.iter().zip(variables).filter(|entry| !entry.1.auxiliary).find_map(|(&step, _)| {
                 terms.linear(step).parts.iter().find_map(|part| match *terms.node(part.0) {
@@ -31,7 +34,8 @@ impl Steps {
                     _ => None,
                 })
             });
-            match choice.filter(|_| pending.len() + paths.len() < MAX_PATHS) {
+            splits += 1;
+            match choice.filter(|_| splits < 2 * MAX_PATHS) {
                 Some(condition) => pending.extend(
                     [true, false]
                         .map(|holds| steps.iter().map(|&step| terms.branch_of(step, condition, holds)).collect()),
@@ -43,7 +47,11 @@ impl Steps {
                 }
             }
         }
-        Steps { heads: variables.iter().map(|variable| variable.head).collect(), paths, strides }
+        Steps { heads: variables.iter().map(|variable| variable.head).collect(), paths, strides, additive }
+    }
+
+    pub fn is_additive(&self, variable: usize) -> bool {
+        self.additive[variable]
     }
 
     pub fn stride(&self, variable: usize) -> i128 {

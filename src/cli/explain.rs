@@ -1,0 +1,60 @@
+//! `explain`: the reasoning behind the verdicts on one line, as tables.
+
+use super::evidence::{is_file, print_errors, read};
+use super::jobs::Jobserver;
+use super::options::{AnalysisOptions, SourceLine};
+use super::output::print;
+use super::session::Session;
+use super::{Outcome, Status};
+use crate::report::assemble::assemble;
+use crate::report::{Obligation, Report};
+use crate::source::Loc;
+use crate::text::printable;
+use crate::verify::{self, Step};
+
+pub fn explain(place: &SourceLine, mut options: AnalysisOptions, jobserver: &Jobserver) -> Outcome {
+    options.default_to(&place.file);
+    let session = Session::start(&options, false, jobserver)?;
+    let trial = read(&session, &[]);
+    let (status, program, is_sought) = (print_errors(&session, &trial), &trial.program, is_file(&session, &place.file));
+    let nothing = || format!("nothing to explain at {}:{}: it has no obligation", place.file.display(), place.line);
+    let (file, _) = program.files.iter().find(|(_, path)| is_sought(path)).ok_or_else(nothing)?;
+    let line = Loc { file, line: place.line, ..Loc::default() };
+    let (results, explanations) =
+        session.workers.pool.install(|| verify::explain(program, &session.settings, session.store.as_ref(), line));
+
+    let (mut tables, mut has_findings) = (Vec::new(), false);
+    for explanation in explanations {
+        let Some(mut result) = results.iter().find(|result| result.function == explanation.function).cloned() else {
+            continue;
+        };
+        result.obligations.retain(|obligation| obligation.site == explanation.site);
+        let mut report = Report::default();
+        assemble(&mut report, program, &[result], &session.project.working_directory);
+        has_findings |= report.obligations.iter().any(Obligation::is_finding);
+        tables.extend(report.obligations.first().map(|obligation| section(obligation, &explanation.steps)));
+    }
+    if tables.is_empty() {
+        return Err(nothing());
+    }
+    print(tables.join("\n").as_bytes())?;
+    Ok(if has_findings && status == Status::Clean { Status::Findings } else { status })
+}
+
+fn section(obligation: &Obligation, steps: &[Step]) -> String {
+    let heading = ["line", "variables", "known", "why", "left to prove"].map(String::from);
+    let row = |step: &Step| {
+        [&step.line.to_string(), &step.variables, &step.known, &step.why, &step.left]
+            .map(|text| printable(text).to_string())
+    };
+    let rows: Vec<[String; 5]> = [heading].into_iter().chain(steps.iter().map(row)).collect();
+    let widths: [usize; 5] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let mut text =
+        format!("{} ({}): {}\n", obligation.verdict.name(), obligation.operation.check.name(), obligation.message());
+    for row in &rows {
+        let cells: Vec<String> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        text += &format!("  {}\n", cells.join(" | ").trim_end());
+    }
+    obligation.notes().iter().fold(text, |text, note| format!("{text}  = {note}\n"))
+}

@@ -81,7 +81,7 @@ impl Prover {
         let most = match effort {
             Effort::Light => 80_000,
             Effort::Full => 300_000,
-            Effort::Exact => 1_500_000,
+            Effort::Exact => 2_000_000,
         };
         let most = most.min(self.budget.saturating_sub(self.steps).saturating_add(40_000));
         let hypotheses = self.facts.hypotheses(&mut self.terms, path);

@@ -8,7 +8,7 @@ use std::fmt::Write;
 
 /// What making a context costs, in the small solver's steps.
 const SETUP_STEPS: u64 = 150_000;
-/// Each unit of Z3's `rlimit` takes about as long as this many steps.
+/// Over integers, each unit of Z3's `rlimit` takes about as long as this many steps; over bit-vectors, one.
 const STEPS_PER_UNIT: u64 = 8;
 /// On larger queries Z3 does much work that it does not count.
 const MAX_TERMS: usize = 1500;
@@ -19,7 +19,6 @@ pub(super) fn ask(terms: &Terms, formulas: &[Term], budget: u64) -> (Answer, u64
         return (Answer::Unknown, script.size as u64);
     }
     let names: Vec<String> = script.opaque.iter().map(|term| format!("k{}", term.index())).collect();
-    // The bit-vector solver's units are much the smaller.
     let per_unit = if script.width.is_some() { 1 } else { STEPS_PER_UNIT };
     let limit = u32::try_from(budget / per_unit).unwrap_or(u32::MAX).max(1);
     let (text, width) = (&script.text, script.width);

@@ -13,7 +13,7 @@ use super::summary::{Outcome, Requirement, Summary};
 use super::symbolic::{Executor, Goal, Kind, Mode, UNKNOWN_POINTER};
 use crate::checks::{Check, Duty};
 use crate::ir::{FunctionId, SiteId, SiteMode};
-use crate::logic::{Effort, Term};
+use crate::logic::{Answer, Effort, Term};
 use std::collections::{BTreeMap, BTreeSet};
 
 const INFERENCE_ROUNDS: usize = 3;
@@ -74,13 +74,13 @@ impl<'a> Attempt<'a> {
         if self.run.abandoned {
             return;
         }
-        let guessing = !self.run.context.settings.require_contracts || !self.run.trace.loops.is_empty();
+
         let infers = self.run.context.infers_precondition(self.run.function) && !matches!(given, Given::Exactly(_));
         // Where pointers are lost, invariants get only a share of the budget.
         let share = if self.is_hopeless_on_sight() { 5 } else { 1 };
         let left = self.run.prover.budget.saturating_sub(self.run.prover.spent());
         self.run.prover.allow(left / share);
-        self.advance(guessing.then_some(Depth::Common));
+        self.advance(Some(Depth::Common));
         if let Given::AtLeast(clauses) | Given::Exactly(clauses) = given
             && !clauses.is_empty()
         {
@@ -184,7 +184,8 @@ impl<'a> Attempt<'a> {
                 continue;
             };
             let goal = |formula| Goal { site, path, formula, origin: None, note: None };
-            match variants::ending(&mut self.run, &found, depth != Some(Depth::Common)) {
+            let invariants = self.invariants.proved.get(index).map_or(&[][..], Vec::as_slice);
+            match variants::ending(&mut self.run, &found, invariants, depth != Some(Depth::Common)) {
                 Ending::Proved(measure) => {
                     self.measures.insert(index, measure);
                     self.close(goal(Term::TRUE));
@@ -286,7 +287,13 @@ impl<'a> Attempt<'a> {
             .all(|(id, site)| !about_extents(site) || (site.mode == SiteMode::Checked && !open.contains(&id)));
         let extents = Extents::of(&mut self.run, in_bounds.then_some(&clauses));
         // A written postcondition that fails would contradict what the body does.
-        let detail = if context.settings.require_contracts
+        // So would a check that leaves no run to return, once it is assumed.
+        let exit = self.run.exit.as_ref().map(|exit| exit.path).filter(|_| (1..3).contains(&open.len()));
+        self.run.prover.allow(super::function::SUMMARY_STEPS);
+        let never_returns = exit
+            .is_some_and(|exit| matches!(self.run.prover.satisfy(exit, Term::TRUE, Effort::Full), Answer::Impossible));
+        let detail = if never_returns
+            || context.settings.require_contracts
             || function.contract.post.iter().any(|claim| open.contains(&claim.site))
         {
             Detail::Frame

@@ -225,6 +225,12 @@ impl<'a> Search<'a> {
             if complete && (target.is_some() || clear.is_empty()) || run.abandoned {
                 break;
             }
+            if complete && summary.pre.is_empty() {
+                attempt.open.retain(|goal| !clear.contains(&goal.site.site));
+                attempt.run.prover.allow(self.budget.max(OPEN_STEPS));
+                attempt.solve(Given::Exactly(&[]));
+                return Some(attempt);
+            }
             if complete {
                 // Afresh, so that what needs no inferred precondition is proved without it.
                 let mut proof = Attempt::start(self.context, self.entry, mode, self.budget.max(OPEN_STEPS));

@@ -57,6 +57,7 @@ pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
         ],
         None => vec![Term::TRUE],
     };
+    let zero = kinds.first().copied();
     let (mut posts, mut by_kind) = (Vec::new(), Vec::new());
     for kind in kinds.into_iter().filter(|&kind| kind != Term::FALSE) {
         let case = run.prover.terms.substitute(kind, &mut values);
@@ -66,13 +67,20 @@ pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
             by_kind.push((kind, those_that_hold(&mut run.prover, exit, case, &goals)));
         }
     }
+    if by_kind.is_empty() {
+        return Vec::new();
+    }
     let always: Vec<Term> =
         (0..goals.len()).filter(|&at| by_kind.iter().all(|kind| kind.1[at])).map(|at| candidates[at]).collect();
     let terms = &mut run.prover.terms;
     let common = strongest(terms, always.iter().chain(&posts).copied().collect(), &[]);
     posts = common.clone();
     for (kind, holds) in by_kind {
-        let own = (0..goals.len()).filter(|&at| holds[at]).map(|at| candidates[at]).collect();
+        // A result that is zero needs no comparing.
+        let settled = if Some(kind) == zero { subjects(terms, kind) } else { Vec::new() };
+        let telling =
+            |&at: &usize| holds[at] && !subjects(terms, candidates[at]).iter().any(|subject| settled.contains(subject));
+        let own = (0..goals.len()).filter(telling).map(|at| candidates[at]).collect();
         let known = [&common[..], &[kind]].concat();
         for post in strongest(terms, own, &known) {
             run.conclusions.push(terms.not(post));

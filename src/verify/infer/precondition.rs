@@ -119,7 +119,7 @@ impl Precondition {
                     continue;
                 }
                 self.add(run, clause, origin);
-                if matches!(variants::ending(run, &found, false), Ending::Proved(_))
+                if matches!(variants::ending(run, &found, &[], false), Ending::Proved(_))
                     && self.rules_out_nothing(run, length, back.path, &[clause])
                 {
                     return true;

@@ -17,9 +17,9 @@ pub enum Ending {
     Open(Term),
 }
 
-pub fn ending(run: &mut Executor, found: &CutLoop, thorough: bool) -> Ending {
+pub fn ending(run: &mut Executor, found: &CutLoop, invariants: &[Term], thorough: bool) -> Ending {
     let Some(back) = &found.back else { return Ending::Proved(Vec::new()) };
-    let measures = measures(run, found, back.path, thorough);
+    let measures = measures(run, found, invariants, back.path, thorough);
     let mut after: Memo = found
         .variables
         .iter()
@@ -38,7 +38,7 @@ pub fn ending(run: &mut Executor, found: &CutLoop, thorough: bool) -> Ending {
 }
 
 /// The likeliest first: how far each test is from failing, then each variable.
-fn measures(run: &mut Executor, found: &CutLoop, back: Path, thorough: bool) -> Vec<Term> {
+fn measures(run: &mut Executor, found: &CutLoop, invariants: &[Term], back: Path, thorough: bool) -> Vec<Term> {
     let mut guards: Vec<Term> = run.prover.facts.guards(found.head.path, back).collect();
     guards.reverse();
     guards.extend(run.trace.conditions[found.conditions.clone()].iter().filter(|_| thorough));
@@ -55,6 +55,16 @@ fn measures(run: &mut Executor, found: &CutLoop, back: Path, thorough: bool) -> 
             let slack =
                 terms.sub(if matches!(terms.node(test), Node::IsZero(_)) { Term::ZERO } else { Term::ONE }, difference);
             measures.extend([slack, difference]);
+        }
+    }
+    // A scan's distance from the end of its string or array reads better than one from its type's limit.
+    for &limit in invariants {
+        if let Node::AtMostZero(excess) = *terms.node(limit) {
+            let linear = terms.linear(excess);
+            let (own, fixed): (Vec<_>, Vec<_>) = linear.parts.iter().partition(|part| is_variable(part.0));
+            if matches!(own[..], [&(_, 1)]) && fixed.iter().all(|part| terms.age(part.0) < found.age) {
+                measures.insert(terms.sub(Term::ZERO, excess));
+            }
         }
     }
     let heads: Vec<Term> = found.variables.iter().map(|variable| variable.head).collect();

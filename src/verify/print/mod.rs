@@ -55,7 +55,7 @@ impl<'r, 'a> Printer<'r, 'a> {
     pub fn name(&mut self, term: Term, name: &str) {
         let binding = if name.starts_with('*') {
             Binding::Prefix
-        } else if name.contains(" - ") && !name.ends_with([']', ')']) {
+        } else if name.contains(" - old(") {
             Binding::Sum
         } else {
             Binding::Postfix

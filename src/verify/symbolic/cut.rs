@@ -121,7 +121,7 @@ impl Executor<'_> {
             let mut settled = true;
             if let Some(back) = &iteration.back {
                 settled &= self.plan_writes(&mut plan, head.memory, back.memory, age, pass);
-held.iter().for_each(|held| settled &= self.plan_holder(found, &mut plan, held, back, age));
+                held.iter().for_each(|held| settled &= self.plan_holder(found, &mut plan, held, back, age));
                 settled &= links == self.log.links
                     || !self.objects.iter().any(|object| matches!(object.kind, Kind::Unknown { .. }));
             }

@@ -6,6 +6,7 @@ mod cache;
 mod check;
 mod compliance;
 mod evidence;
+mod explain;
 mod formats;
 mod hooks;
 mod misra;

@@ -104,6 +104,8 @@ checks! {
         "An external function's inferred precondition is no stronger than the baseline records."
     Unsupported "unsupported" true Ignored Author [] [] []
         "The code uses only what surec models."
+    Budget "budget" true Ignored Author [] [] []
+        "The verifier's budget for a function is enough to try each of its obligations."
     UnsignedWrap "unsigned-wrap" false Ignored Caller ["Dir 4.1"] ["INT30"] [190]
         "Unsigned `+` and `*` do not wrap."
     Conversion "conversion" false Ignored Caller [] ["INT31"] [197, 681]

@@ -3,8 +3,7 @@
 use crate::annotate::Trial;
 use crate::interp::{self, Limits, Outcome, Value};
 use crate::ir::{Expr, FunctionId, Unary};
-use crate::settings::Settings;
-use crate::verdict::Verdict;
+use crate::verdict::{FunctionResult, Verdict};
 use crate::witness::describe;
 
 const INTERPRETED_STEPS: u64 = 10_000_000;
@@ -23,7 +22,11 @@ pub enum Answer {
 ///
 /// A copy of the function claims the opposite, so that a violation is an instance and a proof shows that there is
 /// none. Calls, recursive ones too, still go to the original, which claims nothing new.
-pub fn search(trial: &mut Trial, id: FunctionId, settings: &Settings) -> Option<Answer> {
+pub fn search(
+    trial: &mut Trial,
+    id: FunctionId,
+    verify: impl FnOnce(&Trial, FunctionId) -> Vec<FunctionResult>,
+) -> Option<Answer> {
     let function = trial.program.function(id);
     let index = function.contract.post.iter().position(|claim| trial.addition_at(function, claim.site).is_some())?;
     let mut claim = trial.program.functions[id.index()].contract.post.remove(index);
@@ -34,7 +37,7 @@ pub fn search(trial: &mut Trial, id: FunctionId, settings: &Settings) -> Option<
     let copy_id = FunctionId(trial.program.functions.len() as u32);
     trial.program.functions.push(copy);
 
-    let result = trial.verify(settings).into_iter().find(|result| result.function == copy_id)?;
+    let result = verify(trial, copy_id).into_iter().find(|result| result.function == copy_id)?;
     let inferred = result.pre.into_iter().filter(|clause| clause.inferred).map(|clause| clause.text);
     Some(match result.obligations.into_iter().find(|obligation| obligation.site == site)?.verdict {
         Verdict::Proved => Answer::Impossible(Vec::new()),

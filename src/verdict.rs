@@ -49,6 +49,8 @@ pub struct Obligation {
     pub reason: Option<String>,
     /// An annotation that would help: `pre(n <= a.lim)`.
     pub suggestion: Option<String>,
+    /// Whether the function's budget ran out before it was tried.
+    pub over_budget: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

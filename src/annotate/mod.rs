@@ -10,10 +10,9 @@ pub use proposals::{Kind, Proposal, proposals, settle};
 
 use crate::frontend::{self, ADDED_FILE, Addition, Command, Parsed};
 use crate::ir::{Program, SiteId};
+use crate::lower;
 use crate::settings::Settings;
 use crate::source::InputError;
-use crate::verdict::FunctionResult;
-use crate::{lower, verify};
 
 /// A program as it would be with some annotations added.
 pub struct Trial {
@@ -29,10 +28,6 @@ impl Trial {
         let lowered = lower::lower(&parsed, settings);
         let errors = parsed.errors.iter().cloned().chain(lowered.errors).collect();
         Trial { parsed, program: lowered.program, errors }
-    }
-
-    pub fn verify(&self, settings: &Settings) -> Vec<FunctionResult> {
-        verify::verify(&self.program, settings, None, &|_| {})
     }
 
     /// The index of the addition that a site comes from.

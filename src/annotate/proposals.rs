@@ -3,9 +3,8 @@
 use super::anchors::{Anchor, function_anchor, loop_anchor};
 use super::{Trial, faulty_addition};
 use crate::checks::Check;
-use crate::frontend::{Addition, Command};
+use crate::frontend::Addition;
 use crate::ir::{Function, SiteMode};
-use crate::settings::Settings;
 use crate::verdict::{Clause, FunctionResult, Obligation, Verdict};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -87,8 +86,12 @@ fn findings<'r>(function: &'r Function, result: &'r FunctionResult) -> impl Iter
 ///
 /// It verifies the program with the clauses in place, drops those that fail and adds what is then inferred, until
 /// nothing changes. So a second run has nothing to add.
-pub fn settle(commands: &[Command], settings: &Settings, first: &Trial) -> (Vec<Proposal>, Vec<Proposal>) {
-    let results = first.verify(settings);
+pub fn settle(
+    first: &Trial,
+    read: impl Fn(&[Addition]) -> Trial,
+    verify: impl Fn(&Trial) -> Vec<FunctionResult>,
+) -> (Vec<Proposal>, Vec<Proposal>) {
+    let results = verify(first);
     let is_clear =
         |result: &&FunctionResult| findings(first.program.function(result.function), result).next().is_none();
     let cleared: BTreeSet<_> =
@@ -112,10 +115,10 @@ pub fn settle(commands: &[Command], settings: &Settings, first: &Trial) -> (Vec<
         kept.extend(good.into_iter().map(|(_, proposal)| proposal).chain(fresh.drain(..)));
         kept.sort_by(|a, b| (&a.anchor, a.kind).cmp(&(&b.anchor, b.kind)));
 
-        let trial = Trial::read(commands, settings, &kept.iter().map(Proposal::addition).collect::<Vec<_>>());
+        let trial = read(&kept.iter().map(Proposal::addition).collect::<Vec<_>>());
         failed = unreadable(&trial, first, kept.len());
         if failed.is_empty() {
-            let results = trial.verify(settings);
+            let results = verify(&trial);
             failed = refuted(&trial, &results, &kept, &cleared);
             if failed.is_empty() {
                 fresh = proposals(&trial, &results);

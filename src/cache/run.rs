@@ -4,12 +4,12 @@ use super::{Key, Store};
 use crate::disk::resolve;
 use crate::frontend::{self, Command};
 use crate::project::flags;
-use crate::settings::Settings;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use walkdir::WalkDir;
@@ -36,7 +36,7 @@ pub struct RunCache<'a> {
 
 impl<'a> RunCache<'a> {
     /// To be made before any input is read.
-    pub fn new(store: &'a Store, commands: &'a [Command], settings: &Settings, directory: &Path) -> RunCache<'a> {
+    pub fn new(store: &'a Store, commands: &'a [Command], settings: &impl Hash, directory: &Path) -> RunCache<'a> {
         // Our own headers are inputs too, and must not look as if they were saved during the run.
         frontend::headers_folder().ok();
         let started = SystemTime::now();

@@ -1,17 +1,18 @@
 //! The pipeline from compiler commands to a report. It runs on the current rayon pool.
 
-use crate::cache::{RunCache, Store};
+use super::session::Session;
+use crate::cache::RunCache;
 use crate::checks::Check;
 use crate::disk::resolve;
-use crate::frontend::{self, Command, Parsed};
-use crate::ir::{Program, Provenance};
+use crate::frontend::{self, Parsed};
+use crate::ir::Program;
 use crate::lower;
 use crate::misra;
 use crate::report::assemble::{assemble, file_name, remark};
-use crate::report::{AllowComment, Place, Report};
-use crate::settings::Settings;
+use crate::report::{AllowComment, Detail, Place, Report};
 use crate::text::counted;
-use crate::verify;
+use crate::verdict::FunctionResult;
+use crate::verify::{Finished, Job, Scope, is_listed};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -26,9 +27,12 @@ pub struct Loaded {
     pub inputs: BTreeSet<PathBuf>,
 }
 
-pub fn load(commands: &[Command], settings: &Settings, directory: &Path) -> Loaded {
-    let parsed = frontend::parse_all(commands);
-    let lowered = lower::lower(&parsed, settings);
+pub fn load(session: &Session) -> Loaded {
+    let (commands, directory) = (&session.plan.commands, &session.project.working_directory);
+    let bar = bar("{msg}");
+    bar.set_message(format!("Reading {}", counted(commands.len(), "file")));
+    let parsed = session.timings.stage("preprocessing and parsing", || frontend::parse_all(commands));
+    let lowered = session.timings.stage("lowering", || lower::lower(&parsed, &session.settings));
     let report = Report {
         errors: parsed.errors.iter().chain(&lowered.errors).map(|error| remark(directory, error)).collect(),
         warnings: parsed.warnings.iter().map(|warning| remark(directory, warning)).collect(),
@@ -40,42 +44,63 @@ pub fn load(commands: &[Command], settings: &Settings, directory: &Path) -> Load
     Loaded { program: lowered.program, parsed, report, inputs }
 }
 
-pub fn run(commands: &[Command], settings: &Settings, directory: &Path, store: Option<&Store>) -> Report {
-    if commands.is_empty() {
+/// Does `work` with a job that uses the session's cache and shows its progress.
+pub fn with_job<T>(session: &Session, program: &Program, scope: Scope, work: impl FnOnce(Job) -> T) -> T {
+    let bar = bar(match scope {
+        Scope::All => "Verifying [{bar:30}] {pos}/{len} {wide_msg}",
+        _ => "Verifying {pos} {wide_msg}",
+    });
+    bar.set_length(program.functions.iter().filter(|function| is_listed(function)).count() as u64);
+    let progress = |finished: Finished| {
+        session.timings.function(program, &finished);
+        bar.set_message(program.function(finished.function).name.clone());
+        bar.inc(1);
+    };
+    session.timings.stage("verifying", || work(Job { scope, store: session.store.as_ref(), progress: &progress }))
+}
+
+pub fn verify(session: &Session, program: &Program, scope: Scope) -> Vec<FunctionResult> {
+    with_job(session, program, scope, |job| job.verify(program, &session.settings))
+}
+
+pub fn run(session: &Session, detail: Detail) -> Report {
+    let Session { plan, settings, store, timings, .. } = session;
+    let directory = &session.project.working_directory;
+    if plan.commands.is_empty() {
         return Report::default();
     }
-    let cache = store.map(|store| RunCache::new(store, commands, settings, directory));
-    if let Some(report) = cache.as_ref().and_then(RunCache::get) {
+    let open = |store| RunCache::new(store, &plan.commands, &(settings, detail), directory);
+    let cache = timings.stage("cache", || store.as_ref().map(open));
+    if let Some(report) = timings.stage("cache", || cache.as_ref().and_then(RunCache::get)) {
         return report;
     }
 
-    // The bar is drawn on a terminal only.
-    let bar = ProgressBar::new(0).with_style(style("{msg}")).with_finish(ProgressFinish::AndClear);
-    bar.set_message(format!("Reading {}", counted(commands.len(), "file")));
-    let Loaded { program, parsed, mut report, inputs } = load(commands, settings, directory);
-
-    let listed = program.functions.iter().filter(|each| each.provenance == Provenance::User && each.body.is_some());
-    bar.set_length(listed.count() as u64);
-    bar.set_style(style("Verifying [{bar:30}] {pos}/{len} {wide_msg}"));
-    bar.set_message("");
-    let results = verify::verify(&program, settings, store, &|finished| {
-        bar.set_message(program.function(finished).name.clone());
-        bar.inc(1);
+    let Loaded { program, parsed, mut report, inputs } = load(session);
+    let by_rules =
+        timings.stage("MISRA rules", || misra::obligations(&parsed, settings, &report.allow_comments, directory));
+    // The trees take more memory than anything after them.
+    let ((), results) = rayon::join(|| drop(parsed), || verify(session, &program, Scope::All));
+    timings.stage("assembling", || {
+        assemble(&mut report, &program, results, directory, detail);
+        report.add(by_rules, detail);
+        report.sort();
     });
-    assemble(&mut report, &program, &results, directory);
-    report.obligations.extend(misra::obligations(&parsed, settings, &report.allow_comments, directory));
-    drop(bar);
 
-    // An error may come from a file that is missing, which `inputs` cannot show.
-    if let Some(cache) = cache.filter(|_| report.errors.is_empty()) {
-        cache.put(inputs, &report);
-    }
-    store.inspect(|store| store.trim());
+    timings.stage("cache", || {
+        // An error may come from a file that is missing, which `inputs` cannot show.
+        if let Some(cache) = cache.filter(|_| report.errors.is_empty()) {
+            cache.put(inputs, &report);
+        }
+    });
+    // Freeing it piece by piece would only delay the exit.
+    std::mem::forget(program);
     report
 }
 
-fn style(template: &str) -> ProgressStyle {
-    ProgressStyle::with_template(template).expect("the template is well formed").progress_chars("=> ")
+/// It is drawn on a terminal only.
+fn bar(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is well formed").progress_chars("=> ");
+    ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
 fn allow_comments(parsed: &Parsed, directory: &Path) -> Vec<AllowComment> {

@@ -1,5 +1,6 @@
 //! `check`, `infer`, `report` and `headers`.
 
+use super::analysis::Loaded;
 use super::jobs::Jobserver;
 use super::options::{AnalysisOptions, BaselineOptions, CheckOptions, Stage, VERSIONS};
 use super::output::{note, print, save, use_colour};
@@ -12,8 +13,9 @@ use crate::project::Threshold;
 use crate::report::assemble::remark;
 use crate::report::compliance::{self, Run};
 use crate::report::formats::{contracts, render_errors, summary_line};
-use crate::report::{Report, Verdict, baseline};
+use crate::report::{Detail, Report, Verdict, baseline};
 use crate::text::counted;
+use crate::verify::{Scope, Shard};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
@@ -32,12 +34,19 @@ pub fn check(options: CheckOptions, jobserver: &Jobserver) -> Outcome {
         return Ok(print_errors(&report));
     }
 
+    if let Some(shard) = options.shard {
+        return verify_shard(&session, shard);
+    }
+
+    let detail = options.format.detail();
     let report = match &options.write_baseline {
-        Some(file) => write_baseline(&session, &launched_in, file)?,
-        None => session.report(session.baseline(&options.baseline)?),
+        Some(file) => write_baseline(&session, &launched_in, file, detail)?,
+        None => session.report(session.baseline(&options.baseline)?, detail),
     };
     let colour = use_colour(options.color, options.output.is_some());
-    emit(&options.format.render(&report, &session.project, colour).map_err(|error| error.to_string())?)?;
+    session.timings.stage("output", || {
+        emit(&options.format.render(&report, &session.project, colour).map_err(|error| error.to_string())?)
+    })?;
     if options.output.is_some() {
         print_errors(&report);
         note(&summary_line(&report));
@@ -54,8 +63,24 @@ pub fn check(options: CheckOptions, jobserver: &Jobserver) -> Outcome {
     })
 }
 
-fn write_baseline(session: &Session, directory: &Path, file: &Path) -> Result<Report, String> {
-    let mut report = session.report(None);
+fn verify_shard(session: &Session, shard: Shard) -> Outcome {
+    session.store.as_ref().ok_or("`--shard` leaves its results in the cache, which is off")?;
+    let (verified, mut report) = session.workers.pool.install(|| {
+        let Loaded { program, report, .. } = analysis::load(session);
+        (analysis::verify(session, &program, Scope::Shard(shard)).len(), report)
+    });
+    report.errors.extend(session.plan.errors.iter().map(|error| remark(&session.project.working_directory, error)));
+    note(&format!(
+        "Shard {}/{}: {} verified into the cache.",
+        shard.index + 1,
+        shard.count,
+        counted(verified, "function")
+    ));
+    Ok(print_errors(&report))
+}
+
+fn write_baseline(session: &Session, directory: &Path, file: &Path, detail: Detail) -> Result<Report, String> {
+    let mut report = session.report(None, detail);
     if !report.errors.is_empty() {
         note(&format!("Did not write {}: it would lack the code that could not be read.", file.display()));
         return Ok(report);
@@ -71,7 +96,7 @@ fn dump(session: &Session, stage: Stage) -> (String, Report) {
     let (text, mut report) = match stage {
         Stage::Commands => (commands.iter().map(|command| command_line(command) + "\n").collect(), Report::default()),
         Stage::Ir => session.workers.pool.install(|| {
-            let loaded = analysis::load(commands, &session.settings, directory);
+            let loaded = analysis::load(session);
             (ir::print::program(&loaded.program), loaded.report)
         }),
     };
@@ -99,7 +124,7 @@ fn print_errors(report: &Report) -> Status {
 pub fn infer(options: AnalysisOptions, jobserver: &Jobserver) -> Outcome {
     let mut session = Session::start(&options, false, jobserver)?;
     session.settings.describe_loops = true;
-    let report = session.report(None);
+    let report = session.report(None, Detail::Findings);
     print(contracts::render(&report).as_bytes())?;
     if let findings @ 1.. = report.findings().len() {
         note(&format!("These contracts leave {}; `surec check` has the details.", counted(findings, "finding")));
@@ -111,7 +136,7 @@ pub fn report(folder: &Path, baseline: &BaselineOptions, options: AnalysisOption
     let mut session = Session::start(&options, false, jobserver)?;
     session.settings.checks = options.checks(&session.project.config, &[CheckGroup::misra()])?;
     let guidelines = compliance::guidelines(&session.project.config)?;
-    let report = session.report(session.baseline(baseline)?);
+    let report = session.report(session.baseline(baseline)?, Detail::Everything);
     let commands = &session.plan.commands;
     let compilers: BTreeSet<_> = commands.iter().map(|command| (&command.compiler, &command.directory)).collect();
     let run = Run {
@@ -122,7 +147,7 @@ pub fn report(folder: &Path, baseline: &BaselineOptions, options: AnalysisOption
         settings: &session.settings,
         project: &session.project,
     };
-    for (name, contents) in compliance::documents(&report, &guidelines, &run) {
+    for (name, contents) in session.timings.stage("output", || compliance::documents(&report, &guidelines, &run)) {
         save(&folder.join(name), &contents)?;
     }
     print(format!("{}\nWrote {}\n", summary_line(&report), folder.join("index.html").display()).as_bytes())?;

@@ -4,27 +4,52 @@ use super::jobs::Jobserver;
 use super::options::{AnalysisOptions, SourceLine};
 use super::output::{note, print, save};
 use super::session::Session;
-use super::{Outcome, Status};
+use super::{Outcome, Status, analysis};
 use crate::annotate::{self, Kind, Proposal, Trial, faulty_addition, function_anchor};
 use crate::checks::Check;
 use crate::disk::{identity, resolve};
 use crate::frontend::{Addition, on_deep_stack};
 use crate::instance::{self, Answer};
-use crate::ir::{Function, FunctionId, Provenance, SiteRef};
+use crate::ir::{Function, FunctionId, Provenance, Site, SiteRef};
 use crate::report::Report;
 use crate::report::assemble::{file_name, remark};
 use crate::report::formats::render_errors;
 use crate::runnable::{self, Sources, Violation};
 use crate::text::{counted, printable, unknown_name};
 use crate::verdict::{FunctionResult, Verdict};
+use crate::verify::{Scope, is_listed};
 use std::path::Path;
 
 pub fn read(session: &Session, additions: &[Addition]) -> Trial {
-    session.workers.pool.install(|| Trial::read(&session.plan.commands, &session.settings, additions))
+    let read = || Trial::read(&session.plan.commands, &session.settings, additions);
+    session.timings.stage("reading", || session.workers.pool.install(read))
 }
 
-fn verify(session: &Session, trial: &Trial) -> Vec<FunctionResult> {
-    session.workers.pool.install(|| trial.verify(&session.settings))
+fn verify(session: &Session, trial: &Trial, scope: Scope) -> Vec<FunctionResult> {
+    session.workers.pool.install(|| analysis::verify(session, &trial.program, scope))
+}
+
+/// Starts a command about one line, and gives the functions that have an obligation there.
+pub fn read_line(
+    place: &SourceLine,
+    mut options: AnalysisOptions,
+    jobserver: &Jobserver,
+) -> Result<(Session, Trial, Vec<FunctionId>), String> {
+    let is_alone = options.default_to(&place.file, &super::working_directory()?)?;
+    let session = Session::start(&options, false, jobserver)?;
+    let trial = read(&session, &[]);
+    let (program, is_sought) = (&trial.program, is_file(&session, &place.file));
+    let is_there = |site: &Site| site.loc.line == place.line && is_sought(program.files.path(site.loc.file));
+    let functions = program.function_ids().filter(|&id| program.function(id).sites.iter().any(is_there)).collect();
+    let is_missing = |it: &&Function| it.provenance == Provenance::User && it.body.is_none() && !it.contract.written;
+    if let Some(missing) = program.functions.iter().find(is_missing).filter(|_| is_alone) {
+        let file = place.file.display();
+        note(&format!(
+            "Read only {file}, where `{}` has no body. Other files can follow {file}:{}.",
+            missing.name, place.line
+        ));
+    }
+    Ok((session, trial, functions))
 }
 
 /// Prints the errors in the input, and gives the status of a command that has otherwise succeeded.
@@ -52,17 +77,13 @@ pub fn is_file(session: &Session, sought: &Path) -> impl Fn(&Path) -> bool + use
     move |path| identity(&resolve(&directory, path)) == sought
 }
 
-pub fn replay(
-    place: &SourceLine,
-    check: Option<Check>,
-    mut options: AnalysisOptions,
-    jobserver: &Jobserver,
-) -> Outcome {
-    options.default_to(&place.file);
-    let session = Session::start(&options, false, jobserver)?;
-    let trial = read(&session, &[]);
-    let (status, results, is_sought) =
-        (print_errors(&session, &trial), verify(&session, &trial), is_file(&session, &place.file));
+pub fn replay(place: &SourceLine, check: Option<Check>, options: AnalysisOptions, jobserver: &Jobserver) -> Outcome {
+    let (session, trial, functions) = read_line(place, options, jobserver)?;
+    let (status, results, is_sought) = (
+        print_errors(&session, &trial),
+        verify(&session, &trial, Scope::Functions(&functions)),
+        is_file(&session, &place.file),
+    );
     let program = &trial.program;
     let obligations = results.iter().flat_map(|result| {
         result.obligations.iter().map(|it| (SiteRef { function: result.function, site: it.site }, &it.verdict))
@@ -99,7 +120,7 @@ pub fn instrument(file: &Path, inferred: bool, mut options: AnalysisOptions, job
     let mut trial = read(&session, &[]);
     let status = print_errors(&session, &trial);
     if inferred {
-        let proposals = annotate::proposals(&trial, &verify(&session, &trial));
+        let proposals = annotate::proposals(&trial, &verify(&session, &trial, Scope::All));
         let mut additions: Vec<_> =
             proposals.iter().filter(|it| it.kind == Kind::Pre).map(Proposal::addition).collect();
         loop {
@@ -122,10 +143,10 @@ pub fn annotate(write: bool, options: AnalysisOptions, jobserver: &Jobserver) ->
     session.settings.describe_loops = true;
     let trial = read(&session, &[]);
     let status = print_errors(&session, &trial);
-    let (commands, settings, root) = (&session.plan.commands, &session.settings, &session.project.root);
-    let (mut kept, withheld) = session.workers.pool.install(|| annotate::settle(commands, settings, &trial));
+    let (mut kept, withheld) =
+        annotate::settle(&trial, |additions| read(&session, additions), |trial| verify(&session, trial, Scope::All));
     // A header outside the project is somebody else's.
-    let directory = &session.project.working_directory;
+    let (directory, root) = (&session.project.working_directory, &session.project.root);
     let is_named = |file: &Path| trial.parsed.units.iter().any(|unit| trial.parsed.files.path(unit.file) == file);
     kept.retain(|it| resolve(directory, &it.anchor.file).starts_with(root) || is_named(&it.anchor.file));
     let changes = annotate::changes(&trial, &kept)?;
@@ -157,12 +178,9 @@ fn function_named(session: &Session, trial: &Trial, name: &str) -> Result<Functi
     let program = &trial.program;
     let (file, name) =
         name.rsplit_once(':').map_or((None, name), |(file, name)| (Some(is_file(session, Path::new(file))), name));
-    let is_listed = |it: &Function| {
-        it.provenance == Provenance::User
-            && it.body.is_some()
-            && file.as_ref().is_none_or(|is| is(program.files.path(it.loc.file)))
-    };
-    let listed: Vec<_> = program.function_ids().filter(|&id| is_listed(program.function(id))).collect();
+    let is_candidate =
+        |it: &Function| is_listed(it) && file.as_ref().is_none_or(|is| is(program.files.path(it.loc.file)));
+    let listed: Vec<_> = program.function_ids().filter(|&id| is_candidate(program.function(id))).collect();
     let mut named = listed.iter().copied().filter(|&id| program.function(id).name == name);
     let first = named
         .next()
@@ -186,7 +204,10 @@ pub fn instance(name: &str, condition: &str, options: AnalysisOptions, jobserver
         return Err(format!("in `{}`: {}", printable(condition), error.message));
     }
     let id = function_named(&session, &trial, name)?;
-    let answer = session.workers.pool.install(|| instance::search(&mut trial, id, &session.settings));
+    let answer = session
+        .workers
+        .pool
+        .install(|| instance::search(&mut trial, id, |trial, copy| verify(&session, trial, Scope::Functions(&[copy]))));
     let (claim, inputs) = (format!("`{}` true when {name} returns", printable(condition)), "No inputs");
     let (text, outcome) = match answer.ok_or_else(|| format!("`{}` is not modelled", printable(condition)))? {
         Answer::Found(values) => {

@@ -1,27 +1,25 @@
 //! `explain`: the reasoning behind the verdicts on one line, as tables.
 
-use super::evidence::{is_file, print_errors, read};
+use super::evidence::{is_file, print_errors, read_line};
 use super::jobs::Jobserver;
 use super::options::{AnalysisOptions, SourceLine};
 use super::output::print;
-use super::session::Session;
-use super::{Outcome, Status};
+use super::{Outcome, Status, analysis};
 use crate::report::assemble::assemble;
-use crate::report::{Obligation, Report};
+use crate::report::{Detail, Obligation, Report};
 use crate::source::Loc;
 use crate::text::printable;
-use crate::verify::{self, Step};
+use crate::verify::{Job, Scope, Step};
 
-pub fn explain(place: &SourceLine, mut options: AnalysisOptions, jobserver: &Jobserver) -> Outcome {
-    options.default_to(&place.file);
-    let session = Session::start(&options, false, jobserver)?;
-    let trial = read(&session, &[]);
+pub fn explain(place: &SourceLine, options: AnalysisOptions, jobserver: &Jobserver) -> Outcome {
+    let (session, trial, functions) = read_line(place, options, jobserver)?;
     let (status, program, is_sought) = (print_errors(&session, &trial), &trial.program, is_file(&session, &place.file));
     let nothing = || format!("nothing to explain at {}:{}: it has no obligation", place.file.display(), place.line);
     let (file, _) = program.files.iter().find(|(_, path)| is_sought(path)).ok_or_else(nothing)?;
     let line = Loc { file, line: place.line, ..Loc::default() };
+    let explain = |job: Job| job.explain(program, &session.settings, line);
     let (results, explanations) =
-        session.workers.pool.install(|| verify::explain(program, &session.settings, session.store.as_ref(), line));
+        session.workers.pool.install(|| analysis::with_job(&session, program, Scope::Functions(&functions), explain));
 
     let (mut tables, mut has_findings) = (Vec::new(), false);
     for explanation in explanations {
@@ -30,9 +28,9 @@ pub fn explain(place: &SourceLine, mut options: AnalysisOptions, jobserver: &Job
         };
         result.obligations.retain(|obligation| obligation.site == explanation.site);
         let mut report = Report::default();
-        assemble(&mut report, program, &[result], &session.project.working_directory);
+        assemble(&mut report, program, vec![result], &session.project.working_directory, Detail::Everything);
         has_findings |= report.obligations.iter().any(Obligation::is_finding);
-        tables.extend(report.obligations.first().map(|obligation| section(obligation, &explanation.steps)));
+        tables.extend(report.obligations.last().map(|obligation| section(obligation, &explanation.steps)));
     }
     if tables.is_empty() {
         return Err(nothing());

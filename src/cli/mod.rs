@@ -11,6 +11,7 @@ mod options;
 mod output;
 mod rules;
 mod session;
+mod timings;
 
 use clap::{CommandFactory, Parser};
 use options::{Cli, Command, HookCommand};

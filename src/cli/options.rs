@@ -1,13 +1,16 @@
 //! The commands and their options. The doc comments are the `--help` text.
 
 use crate::checks::{Check, CheckGroup, CheckSet};
-use crate::project::{Config, Request, Threshold};
+use crate::disk::identity;
+use crate::frontend;
+use crate::project::{Config, Project, Request, Threshold};
 use crate::report::formats::Format;
 use crate::settings::Settings;
+use crate::verify::Shard;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 pub static VERSIONS: LazyLock<String> =
@@ -157,8 +160,19 @@ pub struct CheckOptions {
     /// Print a stage's output, and verify nothing
     #[arg(long, value_name = "STAGE")]
     pub dump: Option<Stage>,
+    /// Verify part K of N into the cache, and report nothing; a run without it then reports on all
+    #[arg(long, value_name = "K/N", value_parser = shard, conflicts_with_all = ["dump", "write_baseline", "no_cache"])]
+    pub shard: Option<Shard>,
     #[command(flatten)]
     pub analysis: AnalysisOptions,
+}
+
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let numbers = text.split_once('/').and_then(|(part, count)| Some((part.parse().ok()?, count.parse().ok()?)));
+    match numbers {
+        Some((part @ 1.., count)) if part <= count => Ok(Shard { index: part - 1, count }),
+        _ => Err("expected K/N, where K is from 1 to N, such as 2/4"),
+    }
 }
 
 #[derive(Args)]
@@ -214,7 +228,7 @@ pub struct AnalysisOptions {
     /// Turn these checks off
     #[arg(long, value_name = "CHECK,..", value_delimiter = ',', help_heading = "Checks")]
     disable: Vec<CheckGroup>,
-    /// Run only these checks, and `unsupported`
+    /// Run only these checks, `unsupported` and `budget`
     #[arg(long, value_name = "CHECK,..", value_delimiter = ',', help_heading = "Checks")]
     only: Vec<CheckGroup>,
     /// Unroll loops and recursion this deep [default: 100]
@@ -239,19 +253,29 @@ pub struct AnalysisOptions {
     /// Keep the cache here [default: $SUREC_CACHE_DIR, or ~/.cache/surec]
     #[arg(long, value_name = "DIR", help_heading = "Speed")]
     pub cache_dir: Option<PathBuf>,
+    /// Print which stages and functions took longest, on standard error
+    #[arg(long, help_heading = "Speed")]
+    pub timings: bool,
 }
 
 impl AnalysisOptions {
     /// Makes sure that the file is among those that are read.
-    pub fn include_path(&mut self, file: &std::path::Path) {
+    pub fn include_path(&mut self, file: &Path) {
         self.paths.push(file.to_owned());
     }
 
-    /// With no path, a C file is read alone. A header is found through the project's files.
-    pub fn default_to(&mut self, file: &std::path::Path) {
-        if self.paths.is_empty() && file.extension().is_none_or(|suffix| suffix != "h") {
-            self.include_path(file);
+    /// With no path, a C file is read alone unless it is among a project's sources. Says whether it is.
+    pub fn default_to(&mut self, file: &Path, directory: &Path) -> Result<bool, String> {
+        if !self.paths.is_empty() || file.extension().is_some_and(|suffix| suffix == "h") {
+            return Ok(false);
         }
+        let (project, request) = (Project::locate(directory.to_owned(), self.config.as_deref())?, self.request());
+        let sought = identity(&project.absolute(file));
+        let is_sought = |command: &frontend::Command| identity(&command.directory.join(&command.file)) == sought;
+        let is_alone = !(project.is_described(&request)
+            && project.plan(&request, &Path::to_owned)?.commands.iter().any(is_sought));
+        self.paths.extend(is_alone.then(|| file.to_owned()));
+        Ok(is_alone)
     }
 
     pub fn request(&self) -> Request {
@@ -296,13 +320,11 @@ fn choose(
     enable: &[CheckGroup],
     disable: &[CheckGroup],
 ) -> Result<CheckSet, String> {
-    let mut checks = if only.is_empty() { start } else { CheckSet::from_iter([Check::Unsupported]) };
+    let mut checks = if only.is_empty() { start } else { CheckSet::from_iter([Check::Unsupported, Check::Budget]) };
     only.iter().chain(enable).flat_map(|group| &group.0).for_each(|&check| checks.insert(check));
     disable.iter().flat_map(|group| &group.0).for_each(|&check| checks.remove(check));
-    if !checks.contains(Check::Unsupported) {
-        return Err(
-            "`unsupported` cannot be disabled; put `// surec: allow(unsupported) REASON` on the line".to_owned()
-        );
+    match [Check::Unsupported, Check::Budget].into_iter().find(|&check| !checks.contains(check)).map(Check::name) {
+        Some(name) => Err(format!("`{name}` cannot be disabled; put `// surec: allow({name}) REASON` on the line")),
+        None => Ok(checks),
     }
-    Ok(checks)
 }

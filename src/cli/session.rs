@@ -2,6 +2,8 @@
 
 use super::jobs::{Jobserver, Workers};
 use super::options::{AnalysisOptions, BaselineOptions};
+use super::output::note;
+use super::timings::Timings;
 use super::{analysis, working_directory};
 use crate::cache::Store;
 use crate::disk::{resolve, shorten};
@@ -9,7 +11,7 @@ use crate::project::staged::Staged;
 use crate::project::{BASELINE_FILE, Plan, Project};
 use crate::report::assemble::remark;
 use crate::report::baseline::Baseline;
-use crate::report::{Place, Remark, Report, policy};
+use crate::report::{Detail, Place, Remark, Report, policy};
 use crate::settings::Settings;
 use std::env;
 use std::path::{Path, PathBuf};
@@ -22,13 +24,15 @@ pub struct Session {
     pub settings: Settings,
     pub workers: Workers,
     pub store: Option<Store>,
+    pub timings: Timings,
+    shows_timings: bool,
     /// Holds the copy of the staged files, if the working directory has moved into one.
     _staged: Option<Staged>,
 }
 
 impl Session {
     pub fn start(options: &AnalysisOptions, only_staged: bool, jobserver: &Jobserver) -> Result<Session, String> {
-        let launched_in = working_directory()?;
+        let (timings, launched_in) = (Timings::start(), working_directory()?);
         let staged = only_staged.then(|| Staged::prepare(&launched_in)).transpose()?;
         let relocate = |path: &Path| staged.as_ref().map_or_else(|| path.to_owned(), |staged| staged.relocate(path));
         if staged.is_some() {
@@ -53,20 +57,30 @@ impl Session {
             .filter(|_| !options.no_cache && !config.no_cache)
             .and_then(|folder| Store::open(&folder, byte_limit));
         let workers = jobserver.workers(options.jobs.or(config.jobs))?;
-        Ok(Session { project, plan, settings, workers, store, _staged: staged })
+        Ok(Session {
+            project,
+            plan,
+            settings,
+            workers,
+            store,
+            timings,
+            shows_timings: options.timings,
+            _staged: staged,
+        })
     }
 
     /// Verifies the program, and applies the baseline and then the project's policy.
-    pub fn report(&self, baseline: Option<Baseline>) -> Report {
+    pub fn report(&self, baseline: Option<Baseline>, detail: Detail) -> Report {
         let (commands, directory) = (&self.plan.commands, &self.project.working_directory);
-        let mut report =
-            self.workers.pool.install(|| analysis::run(commands, &self.settings, directory, self.store.as_ref()));
+        let mut report = self.workers.pool.install(|| analysis::run(self, detail));
         report.errors.extend(self.plan.errors.iter().map(|error| remark(directory, error)));
         report.warnings.extend(self.plan.warnings.iter().map(|warning| remark(directory, warning)));
-        if let Some(baseline) = baseline {
-            baseline.apply(&mut report, &self.project, self.settings.checks);
-        }
-        policy::apply(&mut report, &self.project, self.settings.checks);
+        self.timings.stage("baseline and deviations", || {
+            if let Some(baseline) = baseline {
+                baseline.apply(&mut report, &self.project, self.settings.checks);
+            }
+            policy::apply(&mut report, &self.project, self.settings.checks);
+        });
 
         if report.functions.is_empty() && report.errors.is_empty() {
             let missing = if commands.is_empty() { "C files were" } else { "function to report on was" };
@@ -84,6 +98,15 @@ impl Session {
         let name = shorten(&project.working_directory, &file).display();
         let text = std::fs::read_to_string(&file).map_err(|error| format!("cannot read {name}: {error}"))?;
         Baseline::parse(&text).map(Some).map_err(|(line, message)| format!("{name}:{line}: {message}"))
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.store.iter().for_each(Store::trim);
+        if self.shows_timings {
+            note(&self.timings.table());
+        }
     }
 }
 

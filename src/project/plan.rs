@@ -80,6 +80,11 @@ impl Project {
         Ok(plan)
     }
 
+    /// Whether `surec.toml` or a compilation database says what the program's files are.
+    pub fn is_described(&self, request: &Request) -> bool {
+        self.config_file.is_some() || self.database_path(request).is_some()
+    }
+
     fn database_path(&self, request: &Request) -> Option<PathBuf> {
         let named = request.database.as_ref().map(|path| self.absolute(path));
         named.or_else(|| self.config.compile_commands.as_ref().map(|path| resolve(&self.root, path))).or_else(|| {

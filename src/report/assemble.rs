@@ -1,13 +1,19 @@
 //! Turns the verifier's results into a [`Report`].
 
-use super::{Clause, Counterexample, Function, Loop, Obligation, Operation, Ordinals, Place, Remark, Report, Verdict};
+use super::{
+    AllowComment, Clause, Counterexample, Detail, Function, Loop, Obligation, Operation, Ordinals, Place, Remark,
+    Report, Verdict,
+};
+use crate::checks::Check;
 use crate::disk::{resolve, shorten};
 use crate::ir::{self, Callee, FunctionId, Op, Program, Provenance, SiteRef};
 use crate::source::{InputError, Loc};
+use crate::text::counted;
 use crate::verdict::{self, FunctionResult};
 use crate::witness;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::hash_map::Entry;
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::path::Path;
 
 /// How a report spells a path, given the working directory.
@@ -20,43 +26,54 @@ pub fn remark(directory: &Path, error: &InputError) -> Remark {
     Remark { place, message: error.message.clone() }
 }
 
+/// How many functions' obligations are spelt out at a time.
+const BATCH: usize = 256;
+
 /// Adds the results to a report that has none yet.
-pub fn assemble(report: &mut Report, program: &Program, results: &[FunctionResult], directory: &Path) {
+pub fn assemble(
+    report: &mut Report,
+    program: &Program,
+    results: Vec<FunctionResult>,
+    directory: &Path,
+    detail: Detail,
+) {
     let names = Names::new(program, directory);
     // A header's function comes once from each unit that includes it, and is listed once.
-    let mut functions = FxHashMap::default();
-    let mut obligations = FxHashMap::default();
-    for result in results {
-        let function = names.function(result);
+    let mut copies: IndexMap<_, Vec<FunctionResult>> = IndexMap::new();
+    for mut result in results {
+        let function = program.function(result.function);
         if let Some(error) = &result.internal_error {
             let message = format!("internal error while verifying `{}`: {error}", function.name);
-            report.errors.push(Remark { place: function.place.clone(), message });
+            report.errors.push(Remark { place: names.place(function.loc), message });
         }
-        report.assumptions.extend_from_slice(&result.assumptions);
-
-        let index = match functions.entry((function.place.clone(), function.name.clone())) {
-            Entry::Occupied(first) => {
-                merge_contracts(&mut report.functions[*first.get()], function);
-                *first.get()
-            }
-            Entry::Vacant(slot) => {
-                report.functions.push(function);
-                *slot.insert(report.functions.len() - 1)
-            }
-        };
-        let mut ordinals = Ordinals::new();
-        for raw in &result.obligations {
-            let site = program.function(result.function).site(raw.site);
-            let key = (index, &names.files[site.loc.file.0 as usize], site.loc.line, site.loc.column, site.check);
-            let obligation = names.obligation(result.function, raw);
-            let position = *obligations.entry((key, ordinals.next(key))).or_insert(report.obligations.len());
-            match report.obligations.get_mut(position) {
-                Some(first) if first.verdict < obligation.verdict => *first = obligation,
-                Some(_) => {}
-                None => report.obligations.push(obligation),
-            }
+        report.assumptions.append(&mut result.assumptions);
+        copies.entry((names.place(function.loc), &function.name)).or_default().push(result);
+    }
+    let allows =
+        report.allow_comments.iter().filter(|comment| comment.check == Check::Budget).cloned().collect::<Vec<_>>();
+    let mut copies = copies.into_values();
+    while let batch @ [_, ..] = &copies.by_ref().take(BATCH).collect::<Vec<_>>()[..] {
+        let listed: Vec<_> = batch.par_iter().map(|copies| names.merged(copies)).collect();
+        for (function, obligations) in listed {
+            report.add(budget_finding(&function, &obligations, &allows).into_iter().chain(obligations), detail);
+            report.functions.push(function);
         }
     }
+}
+
+/// The one finding for all of a function's obligations that were never tried.
+fn budget_finding(function: &Function, obligations: &[Obligation], allows: &[AllowComment]) -> Option<Obligation> {
+    let untried = || obligations.iter().filter(|obligation| obligation.over_budget);
+    let first = untried().map(|obligation| obligation.operation.place.line).min()?;
+    let (stands_for, place) = (untried().count(), &function.place);
+    let allow = allows.iter().find(|allow| (&allow.place.file, allow.place.line) == (&place.file, place.line));
+    Some(Obligation {
+        reason: Some(format!("that leaves {} unproved, from line {first} on", counted(stands_for, "obligation"))),
+        suggestion: Some("split the function, or write its `pre` and its loops' `keep`".to_owned()),
+        allowed: allow.map(|allow| allow.reason.clone()),
+        stands_for,
+        ..Obligation::new(Operation::on(function, Check::Budget, function.name.clone()), Verdict::Unproved)
+    })
 }
 
 /// Leaves what is true of both copies: all that either needs, and only what both give.
@@ -72,6 +89,15 @@ fn merge_contracts(first: &mut Function, other: Function) {
     first.writes.take_if(|writes| other.writes.as_ref() != Some(writes));
     if first.decrease != other.decrease {
         first.decrease.clear();
+    }
+}
+
+fn verdict_of(raw: &verdict::Obligation) -> Verdict {
+    match raw.verdict {
+        verdict::Verdict::Proved => Verdict::Proved,
+        verdict::Verdict::Required => Verdict::Required,
+        verdict::Verdict::Unproved { .. } => Verdict::Unproved,
+        verdict::Verdict::Violated(_) => Verdict::Violated,
     }
 }
 
@@ -105,6 +131,25 @@ impl<'a> Names<'a> {
 
     fn place(&self, loc: Loc) -> Place {
         Place { file: self.files[loc.file.0 as usize].clone(), line: loc.line, column: loc.column, length: loc.length }
+    }
+
+    /// One function from its copies, each obligation with the worst verdict that any of them gives.
+    fn merged(&self, copies: &[FunctionResult]) -> (Function, Vec<Obligation>) {
+        let mut function = self.function(&copies[0]);
+        copies[1..].iter().for_each(|other| merge_contracts(&mut function, self.function(other)));
+        let mut worst = IndexMap::<_, _, FxBuildHasher>::default();
+        for result in copies {
+            let mut ordinals = Ordinals::new();
+            for raw in &result.obligations {
+                let site = self.program.function(result.function).site(raw.site);
+                let key = (&self.files[site.loc.file.0 as usize], site.loc.line, site.loc.column, site.check);
+                let kept = worst.entry((key, ordinals.next(key))).or_insert((result.function, raw));
+                if verdict_of(kept.1) < verdict_of(raw) {
+                    *kept = (result.function, raw);
+                }
+            }
+        }
+        (function, worst.into_values().map(|(id, raw)| self.obligation(id, raw)).collect())
     }
 
     fn function(&self, result: &FunctionResult) -> Function {
@@ -152,12 +197,12 @@ impl<'a> Names<'a> {
 
     fn obligation(&self, function: FunctionId, raw: &verdict::Obligation) -> Obligation {
         let site = SiteRef { function, site: raw.site };
-        let (verdict, depth, counterexample) = match &raw.verdict {
-            verdict::Verdict::Proved => (Verdict::Proved, None, None),
-            verdict::Verdict::Required => (Verdict::Required, None, None),
-            verdict::Verdict::Unproved { depth } => (Verdict::Unproved, *depth, None),
-            verdict::Verdict::Violated(run) => (Verdict::Violated, None, Some(self.counterexample(run))),
+        let (depth, counterexample) = match &raw.verdict {
+            verdict::Verdict::Proved | verdict::Verdict::Required => (None, None),
+            verdict::Verdict::Unproved { depth } => (*depth, None),
+            verdict::Verdict::Violated(run) => (None, Some(self.counterexample(run))),
         };
+        let (verdict, allowed) = (verdict_of(raw), self.program.site(site).allowed.clone());
         Obligation {
             origin: raw.origin.map(|origin| self.operation(origin)),
             condition: raw.condition.clone(),
@@ -165,7 +210,8 @@ impl<'a> Names<'a> {
             suggestion: raw.suggestion.clone(),
             counterexample,
             depth,
-            allowed: self.program.site(site).allowed.clone(),
+            over_budget: raw.over_budget && verdict == Verdict::Unproved && allowed.is_none(),
+            allowed,
             ..Obligation::new(self.operation(site), verdict)
         }
     }

@@ -48,13 +48,16 @@ enum Record {
         #[serde(flatten)]
         identity: Identity,
         verdict: Verdict,
+        /// How many obligations a `budget` finding stands for.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        untried: Option<usize>,
     },
     Contract(Contract),
 }
 
 #[derive(Default)]
 pub struct Baseline {
-    findings: FxHashMap<Identity, Vec<Verdict>>,
+    findings: FxHashMap<Identity, Vec<(Verdict, usize)>>,
     /// By the function's name.
     contracts: FxHashMap<String, Vec<Contract>>,
 }
@@ -64,6 +67,7 @@ pub fn record(report: &Report, project: &Project) -> String {
     let findings = report.findings().into_iter().map(|finding| Record::Finding {
         identity: Identity::of(&finding.operation, project),
         verdict: finding.verdict,
+        untried: Some(finding.stands_for).filter(|&count| count > 0),
     });
     let contracts = report.functions.iter().filter(|function| !function.is_static).map(|function| {
         Record::Contract(Contract {
@@ -93,7 +97,9 @@ impl Baseline {
         let mut baseline = Baseline::default();
         for (number, line) in (2..).zip(lines).filter(|(_, line)| !line.trim().is_empty()) {
             match serde_json::from_str(line).map_err(|_| (number, "this is not a baseline record".to_owned()))? {
-                Record::Finding { identity, verdict } => baseline.findings.entry(identity).or_default().push(verdict),
+                Record::Finding { identity, verdict, untried } => {
+                    baseline.findings.entry(identity).or_default().push((verdict, untried.unwrap_or(0)))
+                }
                 Record::Contract(contract) => {
                     baseline.contracts.entry(contract.function.clone()).or_default().push(contract);
                 }
@@ -109,7 +115,9 @@ impl Baseline {
         for verdict in [Verdict::Violated, Verdict::Unproved] {
             for finding in report.obligations.iter_mut().filter(|each| each.is_finding() && each.verdict == verdict) {
                 let Some(records) = self.findings.get_mut(&Identity::of(&finding.operation, project)) else { continue };
-                if let Some(index) = records.iter().position(|&recorded| recorded >= verdict) {
+                let excuses =
+                    |&(recorded, untried): &(Verdict, usize)| recorded >= verdict && untried >= finding.stands_for;
+                if let Some(index) = records.iter().position(excuses) {
                     records.swap_remove(index);
                     finding.baselined = true;
                 }
@@ -142,15 +150,7 @@ impl Baseline {
         if added.is_empty() {
             return None;
         }
-        let operation = Operation {
-            place: function.place.clone(),
-            function: function.name.clone(),
-            check: Check::ContractDrift,
-            text: added.join("; "),
-            callee: None,
-            calls_library: false,
-            in_library: false,
-        };
+        let operation = Operation::on(function, Check::ContractDrift, added.join("; "));
         let reason = match recorded.pre.join("; ") {
             clauses if clauses.is_empty() => "it records no precondition".to_owned(),
             clauses => format!("it records `{clauses}`"),

@@ -146,6 +146,7 @@ impl Operation {
         let sentence = match (self.check, &self.callee) {
             (Check::Unsupported, _) if mood == 0 => format!("not modelled, but never reached: {}", self.text),
             (Check::Unsupported, _) => format!("not modelled: {}", self.text),
+            (Check::Budget, _) => format!("the analysis of `{}` ran out of budget", self.function),
             (Check::Precondition, Some(callee)) => {
                 format!("the call {} the precondition of `{callee}`", ["meets", "may break", "breaks"][mood])
             }
@@ -177,6 +178,7 @@ impl Obligation {
             (Verdict::Proved, _) => {}
             (Verdict::Required, _) => message += ", given the inferred precondition",
             (_, Some(reason)) => message += &format!(" ({})", printable(reason)),
+            (_, None) if self.over_budget => message += " (the budget ran out before it was tried)",
             (_, None) => {}
         }
         message

@@ -11,6 +11,7 @@ mod sources;
 
 use crate::checks::Check;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::fmt;
 
 /// All that a run found, with paths, names and texts resolved. Each list is in source order.
@@ -18,12 +19,28 @@ use std::fmt;
 pub struct Report {
     pub functions: Vec<Function>,
     pub obligations: Vec<Obligation>,
+    /// By file, how many obligations [`Detail::Findings`] has left out.
+    pub unlisted: BTreeMap<String, Settled>,
     pub allow_comments: Vec<AllowComment>,
     /// Input that could not be analysed.
     pub errors: Vec<Remark>,
     /// Things to mend that change no verdict.
     pub warnings: Vec<Remark>,
     pub assumptions: Vec<String>,
+}
+
+/// Which obligations a report lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Detail {
+    Everything,
+    /// Those that are findings or allowed. The others are far more, and only counted.
+    Findings,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Settled {
+    pub proved: usize,
+    pub required: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -141,6 +158,12 @@ pub struct Operation {
 }
 
 impl Operation {
+    /// A check on a function as a whole, placed at its name.
+    fn on(function: &Function, check: Check, text: String) -> Operation {
+        let (place, function) = (function.place.clone(), function.name.clone());
+        Operation { place, function, check, text, callee: None, calls_library: false, in_library: false }
+    }
+
     /// Whether it is the check, at a function's closing brace, that a value was returned.
     fn is_missing_return(&self) -> bool {
         self.check == Check::Uninit && self.text.starts_with("the result of ")
@@ -162,6 +185,10 @@ pub struct Obligation {
     /// The reason that an `allow` comment or a deviation in `surec.toml` gives.
     pub allowed: Option<String>,
     pub baselined: bool,
+    /// Whether it was never tried. Its function's `budget` obligation is then the finding.
+    pub over_budget: bool,
+    /// For a `budget` obligation, how many others it stands for.
+    pub stands_for: usize,
 }
 
 impl Obligation {
@@ -177,11 +204,13 @@ impl Obligation {
             depth: None,
             allowed: None,
             baselined: false,
+            over_budget: false,
+            stands_for: 0,
         }
     }
 
     pub fn is_finding(&self) -> bool {
-        self.verdict.is_open() && self.allowed.is_none() && !self.baselined
+        self.verdict.is_open() && self.allowed.is_none() && !self.baselined && !self.over_budget
     }
 
     /// The operation that would go wrong: for a call, the one inside the callee.
@@ -213,6 +242,19 @@ pub struct Summary {
 }
 
 impl Report {
+    /// Lists the obligations, or counts them.
+    pub fn add(&mut self, obligations: impl IntoIterator<Item = Obligation>, detail: Detail) {
+        for obligation in obligations {
+            let is_settled = !obligation.verdict.is_open() && obligation.allowed.is_none();
+            if detail == Detail::Findings && is_settled {
+                let settled = self.unlisted.entry(obligation.operation.place.file).or_default();
+                *if obligation.verdict == Verdict::Proved { &mut settled.proved } else { &mut settled.required } += 1;
+            } else if detail == Detail::Everything || !obligation.over_budget {
+                self.obligations.push(obligation);
+            }
+        }
+    }
+
     /// Violations first, and otherwise in source order.
     pub fn findings(&self) -> Vec<&Obligation> {
         let mut findings: Vec<_> = self.obligations.iter().filter(|obligation| obligation.is_finding()).collect();
@@ -223,7 +265,11 @@ impl Report {
     pub fn summary(&self) -> Summary {
         let unchecked_preconditions = self.functions.iter().filter(|function| function.has_unchecked_pre()).count();
         let mut summary = Summary { unchecked_preconditions, ..Summary::default() };
-        for obligation in &self.obligations {
+        for settled in self.unlisted.values() {
+            summary.proved += settled.proved;
+            summary.required += settled.required;
+        }
+        for obligation in self.obligations.iter().filter(|obligation| !obligation.over_budget) {
             *match obligation.verdict {
                 Verdict::Proved => &mut summary.proved,
                 _ if obligation.allowed.is_some() => &mut summary.allowed,
@@ -231,7 +277,7 @@ impl Report {
                 Verdict::Required => &mut summary.required,
                 Verdict::Unproved => &mut summary.unproved,
                 Verdict::Violated => &mut summary.violated,
-            } += 1;
+            } += 1 + obligation.stands_for;
         }
         summary
     }
@@ -239,7 +285,9 @@ impl Report {
     /// Restores source order after an addition.
     pub fn sort(&mut self) {
         self.functions.sort_by(|a, b| a.place.cmp(&b.place));
-        self.obligations.sort_by(|a, b| a.operation.place.cmp(&b.operation.place));
+        if !self.obligations.is_sorted_by_key(|obligation| &obligation.operation.place) {
+            self.obligations.sort_by(|a, b| a.operation.place.cmp(&b.operation.place));
+        }
         sort_unique(&mut self.allow_comments);
         sort_unique(&mut self.errors);
         sort_unique(&mut self.warnings);

@@ -28,11 +28,14 @@ pub fn deviation_for<'a>(project: &'a Project, obligation: &Obligation) -> Optio
 fn hide_third_party(report: &mut Report, project: &Project) {
     let mut known = FxHashMap::default();
     let mut is_ours = |file: &String| {
-        *known.entry(file.clone()).or_insert_with(|| !project.matches(&project.config.third_party, file))
+        known.get(file).copied().unwrap_or_else(|| {
+            *known.entry(file.clone()).or_insert(!project.matches(&project.config.third_party, file))
+        })
     };
     let before = report.functions.len();
     report.functions.retain(|function| is_ours(&function.place.file));
     report.obligations.retain(|obligation| is_ours(&obligation.operation.place.file));
+    report.unlisted.retain(|file, _| is_ours(file));
     report.allow_comments.retain(|comment| is_ours(&comment.place.file));
     report.warnings.retain(|warning| is_ours(&warning.place.file));
     if let hidden @ 1.. = before - report.functions.len() {

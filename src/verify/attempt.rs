@@ -10,7 +10,7 @@ use super::infer::precondition::Precondition;
 use super::infer::variants::{self, Ending};
 use super::print::Printer;
 use super::summary::{Outcome, Requirement, Summary};
-use super::symbolic::{Executor, Goal, Kind, Mode, UNKNOWN_POINTER};
+use super::symbolic::{Executor, Goal, Kind, Mode, OVER_BUDGET, UNKNOWN_POINTER};
 use crate::checks::{Check, Duty};
 use crate::ir::{FunctionId, SiteId, SiteMode};
 use crate::logic::{Answer, Effort, Term};
@@ -36,6 +36,8 @@ pub struct Attempt<'a> {
     /// The loops that are not yet known to end, each with the goal that would show it.
     unending: Vec<(usize, Option<Goal>)>,
     assuming: bool,
+    /// For each site, whether the budget was already spent at every try.
+    starved: BTreeMap<SiteId, bool>,
 }
 
 /// Where the precondition comes from, beyond the written one.
@@ -67,6 +69,7 @@ impl<'a> Attempt<'a> {
             exempt: BTreeSet::new(),
             unending,
             assuming: false,
+            starved: BTreeMap::new(),
         }
     }
 
@@ -170,6 +173,7 @@ impl<'a> Attempt<'a> {
             // A site with many open goals will need a precondition whatever becomes of the rest.
             let failed = failures.entry(goal.site.site).or_default();
             let prover = &mut self.run.prover;
+            *self.starved.entry(goal.site.site).or_insert(true) &= prover.exhausted();
             if (*failed < 12 || self.assuming) && prover.proves(goal.path, goal.formula, Effort::Full) {
                 self.close(goal)
             } else {
@@ -255,6 +259,13 @@ impl<'a> Attempt<'a> {
             return (0..self.run.program.function(self.run.function).sites.len() as u32).map(SiteId).collect();
         }
         self.open.iter().map(|goal| goal.site.site).collect()
+    }
+
+    /// Whether the site is open only because the budget ran out before its turn.
+    pub fn is_untried(&self, site: SiteId) -> bool {
+        let is_unchecked_call = |goal: &Goal| goal.site.site == site && goal.note == Some(OVER_BUDGET);
+        self.run.program.function(self.run.function).site(site).check != Check::Unsupported
+            && (self.run.abandoned || self.starved.get(&site) == Some(&true) || self.open.iter().any(is_unchecked_call))
     }
 
     pub fn requirements(&mut self) -> Vec<Requirement> {

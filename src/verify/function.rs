@@ -224,6 +224,7 @@ fn obligation(attempt: &mut Attempt, site: SiteId, open: bool, findings: &Findin
         condition,
         reason: None,
         suggestion: None,
+        over_budget: open && attempt.is_untried(site),
     };
     if !open {
         obligation.verdict = if goal.is_some() { Verdict::Required } else { Verdict::Proved };
@@ -300,6 +301,7 @@ pub fn broken_down(program: &Program, id: FunctionId, message: &str) -> Verified
         condition: None,
         reason: Some("the analysis of this function broke down".into()),
         suggestion: None,
+        over_budget: false,
     };
     let result = FunctionResult {
         function: id,

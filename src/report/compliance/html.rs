@@ -74,9 +74,9 @@ fn overview(report: &Report, assessments: &[Assessment], listings: &Listings) ->
     if !report.errors.is_empty() {
         notices += "<p class='alert violated'>Some code could not be analysed. See <a href='#assumptions'>Assumptions</a>.</p>";
     }
-    if let accepted @ 1.. =
-        report.obligations.iter().filter(|each| each.verdict.is_open() && !each.is_finding()).count()
-    {
+    let accepted =
+        report.obligations.iter().filter(|each| each.verdict.is_open() && !each.is_finding() && !each.over_budget);
+    if let accepted @ 1.. = accepted.map(|each| 1 + each.stands_for).sum::<usize>() {
         notices += &format!("<p>These figures include {accepted} allowed or in the baseline.</p>");
     }
 

@@ -33,7 +33,8 @@ fn guidelines_of(obligations: &[&Obligation], assessments: &[Assessment]) -> Str
 }
 
 fn findings(report: &Report, assessments: &[Assessment]) -> Table {
-    let mut open: Vec<_> = report.obligations.iter().filter(|obligation| obligation.verdict.is_open()).collect();
+    let mut open: Vec<_> =
+        report.obligations.iter().filter(|each| each.verdict.is_open() && !each.over_budget).collect();
     open.sort_by_key(|obligation| (!obligation.is_finding(), std::cmp::Reverse(obligation.verdict)));
     let row = |obligation: &Obligation| {
         let operation = &obligation.operation;
@@ -56,7 +57,7 @@ fn findings(report: &Report, assessments: &[Assessment]) -> Table {
     Table {
         slug: "findings",
         title: "Findings",
-        introduction: "Every obligation that is violated or unproved. A violation was confirmed by running its input.",
+        introduction: "Every obligation that is violated or unproved, with one row for all that a function's budget left untried. A violation was confirmed by running its input.",
         columns: &["File", "Line", "Function", "Check", "Verdict", "Standing", "Guidelines", "Details"],
         rows: open.into_iter().map(row).collect(),
     }

@@ -10,7 +10,7 @@ mod sarif;
 pub use human::summary_line;
 
 use super::baseline::Identity;
-use super::{Obligation, Ordinals, Remark, Report, Verdict};
+use super::{Detail, Obligation, Ordinals, Remark, Report, Verdict};
 use crate::project::Project;
 use std::io::{self, Write};
 
@@ -30,6 +30,11 @@ pub enum Format {
 }
 
 impl Format {
+    /// How much of a report it shows.
+    pub fn detail(self) -> Detail {
+        if self == Format::Json { Detail::Everything } else { Detail::Findings }
+    }
+
     pub fn render(self, report: &Report, project: &Project, colour: bool) -> io::Result<Vec<u8>> {
         let mut out = Vec::new();
         match self {

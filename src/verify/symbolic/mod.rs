@@ -27,7 +27,7 @@ mod zone;
 pub use cut::{CutLoop, Variable};
 pub use floats::float_of;
 pub use log::{Definedness, Event, Memory};
-pub use needs::UNKNOWN_POINTER;
+pub use needs::{OVER_BUDGET, UNKNOWN_POINTER};
 pub use objects::{FIRST_FUNCTION, HARDWARE, Kind, Meaning, Named, Object, Part, Reach, Run};
 pub use read::Probe;
 pub use state::State;

@@ -8,7 +8,7 @@ use crate::verify::summary::{Area, Need, Summary};
 
 pub const UNKNOWN_POINTER: &str = "the callee uses a pointer of which too little is known here";
 
-const OVER_BUDGET: &str = "the function is too large for its calls to be checked within the budget";
+pub const OVER_BUDGET: &str = "the function is too large for its calls to be checked within the budget";
 
 /// A need, as the caller has it.
 struct Placed<'a> {

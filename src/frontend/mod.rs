@@ -32,7 +32,7 @@ mod unit;
 mod words;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread;
 
 use rayon::prelude::*;
@@ -76,14 +76,25 @@ pub fn parse_with(commands: &[Command], additions: &[Addition]) -> Parsed {
             .and_then(|headers| on_deep_stack(|| LocalUnit::read(command, additions, &headers, &probes)));
         unit.unwrap_or_else(|message| LocalUnit::failed(command, message))
     };
-    let units: Vec<_> = commands.par_iter().with_max_len(1).map(read).collect();
+    let units = commands.par_iter().with_max_len(1).map(read).collect();
+    join(units, &headers.unwrap_or_default())
+}
+
+/// Parses text that needs no preprocessing, for x86-64. It runs no compiler and reads no file, so it can be fuzzed.
+pub fn parse_preprocessed(text: &[u8]) -> Result<Parsed, String> {
+    on_deep_stack(|| join(vec![LocalUnit::from_preprocessed(text)], Path::new("")))
+}
+
+/// Adds the library's contracts, whose files lie in `headers`.
+fn join(units: Vec<LocalUnit>, headers: &Path) -> Parsed {
     let target = units.iter().find(|unit| unit.preprocessed).map(LocalUnit::target).unwrap_or_default();
     let names = units.iter().flat_map(|unit| &unit.names).map(String::as_str);
-    let library = library::read(names, target, &headers.unwrap_or_default());
+    let library = library::read(names, target, headers);
 
     let mut parsed = Parsed::default();
     parsed.units = units.into_iter().enumerate().map(|(index, unit)| unit.join(&mut parsed, index)).collect();
-    parsed.library = library.join(&mut parsed, commands.len());
+    let count = parsed.units.len();
+    parsed.library = library.join(&mut parsed, count);
     sort_and_dedup(&mut parsed.errors);
     sort_and_dedup(&mut parsed.warnings);
     sort_and_dedup(&mut parsed.allows);

@@ -79,20 +79,41 @@ impl LocalUnit {
             stream = preprocess(foreign_header.as_deref())?;
         }
         let target = probes.target(&compiler, &stream.macros).map_err(whole_file)?;
-        stream.spread_ecv_rule();
         let sources: Vec<_> =
             stream.files.iter().map(|file| if file.system { Vec::new() } else { read_source(&file.path) }).collect();
+        Ok(Self::from_stream(stream, &sources, target, foreign_header.is_some(), additions, &arena))
+    }
+
+    /// `text` stands both for the source and for the preprocessor's output.
+    pub fn from_preprocessed(text: &[u8]) -> Self {
+        let arena = Bump::new();
+        let run = Run { file: Path::new("input.c"), directory: Path::new(""), pack: None, emptied_header: None };
+        let stream = scan(text, run, &arena);
+        let mut sources = vec![text.to_vec()];
+        sources.resize(stream.files.len(), Vec::new());
+        Self::from_stream(stream, &sources, Target::default(), false, &[], &arena)
+    }
+
+    fn from_stream<'a>(
+        mut stream: Stream<'a>,
+        sources: &'a [Vec<u8>],
+        target: Target,
+        short_keywords: bool,
+        additions: &'a [Addition],
+        arena: &'a Bump,
+    ) -> Self {
+        stream.spread_ecv_rule();
         let mut local = LocalUnit { preprocessed: true, ..LocalUnit::default() };
-        local.place_tokens(&mut stream, &sources, &arena);
-        if foreign_header.is_some() {
+        local.place_tokens(&mut stream, sources, arena);
+        if short_keywords {
             prefix_keywords(&mut stream.tokens, &stream.macros);
         }
-        splice(&mut stream, additions, &arena);
+        splice(&mut stream, additions, arena);
         let file_count = stream.files.len();
-        local.parse(stream, target, [], &arena);
-        local.set_sources(sources);
+        local.parse(stream, target, [], arena);
+        local.set_sources(sources.to_vec());
         local.unit.map.sources.resize(file_count, Vec::new());
-        Ok(local)
+        local
     }
 
     pub fn set_sources(&mut self, sources: Vec<Vec<u8>>) {

@@ -8,6 +8,7 @@ mod plan;
 pub mod staged;
 
 pub use config::{Category, Config, Deviation, Guideline, Patterns, Threshold};
+pub use database::Database;
 pub use plan::{Plan, Request};
 
 use crate::disk::{identity, resolve, shorten};

@@ -1,14 +1,16 @@
-//! A hash for each type, global and function, of it and of all that it leads to.
+//! A hash for each type, global and function, of it and of all that it leads to. A function's code is left out of
+//! this, and has a hash of its own.
 //!
 //! It is the same in every run in which they are, wherever they stand in their files and whatever
 //! else the program holds. No two of one program are equal, so it also serves as a lasting name.
 
 use super::Key;
 use crate::ir::portable::{Entity, encode};
-use crate::ir::{FunctionId, GlobalId, Program, TypeId};
+use crate::ir::{Function, FunctionId, GlobalId, Program, TypeId};
 use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use serde::Serialize;
 
 /// What matters about a function, and is not in its IR or in what that mentions.
 pub struct Circumstances {
@@ -20,6 +22,7 @@ pub struct Circumstances {
 pub struct Fingerprints {
     keys: FxHashMap<Entity, Key>,
     entities: FxHashMap<Key, Entity>,
+    code: Vec<Key>,
 }
 
 struct Node {
@@ -35,10 +38,14 @@ impl Fingerprints {
     pub fn new(program: &Program, circumstances: impl Fn(FunctionId) -> Circumstances) -> Fingerprints {
         let mut nodes = nodes(program);
         let globals = all_globals(program, &nodes);
+        let mut touched = vec![None; program.functions.len()];
         for node in &mut nodes {
             if let Entity::Function(id) = node.entity {
                 let Circumstances { facts, touches_any_global } = circumstances(id);
-                node.content = Key::of(&(node.content, facts, touches_any_global.then_some(globals)));
+                touched[id.index()] = touches_any_global.then_some(globals);
+                // With no body, there is no code to read.
+                let at_once = touched[id.index()].filter(|_| program.function(id).body.is_none());
+                node.content = Key::of(&(node.content, facts, at_once));
             }
         }
 
@@ -61,7 +68,18 @@ impl Fingerprints {
             }
         }
         let pairs = || nodes.iter().map(|node| node.entity).zip(keys.iter().copied().flatten());
-        Fingerprints { keys: pairs().collect(), entities: pairs().map(|(entity, key)| (key, entity)).collect() }
+        let entities = pairs().map(|(entity, key)| (key, entity)).collect();
+        let mut fingerprints = Fingerprints { keys: pairs().collect(), entities, code: Vec::new() };
+        let code = program.functions.par_iter().zip(touched).map(|(function, touched)| {
+            let (bytes, mentions) = encode(function);
+            Key::of(&(bytes, fingerprints.of(&mentions), touched))
+        });
+        fingerprints.code = code.collect();
+        fingerprints
+    }
+
+    pub fn of_code(&self, function: FunctionId) -> Key {
+        self.code[function.index()]
     }
 
     pub fn of(&self, entities: &[Entity]) -> Vec<Key> {
@@ -72,6 +90,40 @@ impl Fingerprints {
     pub fn find(&self, keys: &[Key]) -> Option<Vec<Entity>> {
         keys.iter().map(|key| self.entities.get(key).copied()).collect()
     }
+}
+
+/// All that can be read of a function unnoticed by [`crate::ir::watch`].
+fn interface(function: &Function) -> impl Serialize {
+    let Function {
+        name,
+        loc: _,
+        provenance,
+        is_static,
+        address_taken,
+        variadic,
+        parameters,
+        result,
+        registers,
+        contract,
+        sites: _,
+        body,
+        unroll,
+    } = function;
+    // Other registers are named only by the body.
+    let registers = &registers[..parameters.len()];
+    (
+        name,
+        provenance,
+        is_static,
+        address_taken,
+        variadic,
+        parameters,
+        result,
+        registers,
+        contract,
+        body.is_some(),
+        unroll,
+    )
 }
 
 fn nodes(program: &Program) -> Vec<Node> {
@@ -90,7 +142,7 @@ fn nodes(program: &Program) -> Vec<Node> {
         let (name, (bytes, mentions)) = match entity {
             Entity::Type(id) => (&program.ty(id).name, encode(program.ty(id))),
             Entity::Global(id) => (&program.global(id).name, encode(program.global(id))),
-            Entity::Function(id) => (&program.function(id).name, encode(program.function(id))),
+            Entity::Function(id) => (&program.function(id).name, encode(&interface(program.function(id)))),
         };
         let content = Key::of(&bytes);
         // Many pointer types are spelt alike.

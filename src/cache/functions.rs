@@ -1,53 +1,101 @@
-//! Results about parts of a program, which outlast edits to its other parts.
+//! Results about parts of a program, which outlast edits to all that their work did not read.
 
 use super::fingerprints::{Circumstances, Fingerprints};
 use super::{Key, Store};
-use crate::ir::portable::{decode, encode};
+use crate::ir::portable::{Entity, decode, encode};
+use crate::ir::watch::{Read, watch};
 use crate::ir::{FunctionId, Program};
 use crate::settings::Settings;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
+
+/// How many answers to one question are kept, so that undoing an edit or changing branch costs nothing.
+const VERSIONS: usize = 4;
 
 pub struct FunctionCache<'a> {
     store: &'a Store,
+    program: &'a Program,
     fingerprints: Fingerprints,
+    summaries: Vec<OnceLock<Key>>,
     /// Of what every result depends on.
     base: Key,
 }
+
+#[derive(Serialize, Deserialize)]
+struct Version {
+    reads: Portable,
+    /// Of what was read, as it then was.
+    state: Key,
+    answer: Portable,
+}
+
+/// A value's bytes, and the lasting names of what it mentions.
+#[derive(Hash, Serialize, Deserialize)]
+struct Portable(Vec<u8>, Vec<Key>);
 
 impl<'a> FunctionCache<'a> {
     /// Every result depends on `common`.
     pub fn new(
         store: &'a Store,
-        program: &Program,
+        program: &'a Program,
         settings: &Settings,
         common: &impl Serialize,
         circumstances: impl Fn(FunctionId) -> Circumstances,
     ) -> FunctionCache<'a> {
-        let fingerprints = Fingerprints::new(program, circumstances);
-        let mut cache = FunctionCache { store, fingerprints, base: Key::of(&(settings, program.target)) };
-        cache.base = cache.key(common);
+        let (fingerprints, base) = (Fingerprints::new(program, circumstances), Key::of(&(settings, program.target)));
+        let summaries = program.functions.iter().map(|_| OnceLock::new()).collect();
+        let mut cache = FunctionCache { store, program, fingerprints, summaries, base };
+        cache.base = Key::of(&(base, cache.portable(common)));
         cache
     }
 
-    /// The answer must depend only on `question`, and on all that the ids in it lead to.
+    /// To be called before any work can read the summary.
+    pub fn publish(&self, function: FunctionId, summary: &impl Serialize) {
+        self.summaries[function.index()].get_or_init(|| Key::of(&self.portable(summary)));
+    }
+
+    /// `work` must stay on this thread, and depend only on `question`, the program and published summaries.
     pub fn answer<T: Serialize + DeserializeOwned>(&self, question: &impl Serialize, work: impl FnOnce() -> T) -> T {
-        let key = self.key(question);
-        self.get(key).unwrap_or_else(|| {
-            let answer = work();
-            let (bytes, mentions) = encode(&answer);
-            self.store.put(key, &(bytes, self.fingerprints.of(&mentions)));
-            answer
-        })
-    }
-
-    fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
-        let (bytes, mentions): (Vec<u8>, Vec<Key>) = self.store.get(key)?;
-        decode(&bytes, self.fingerprints.find(&mentions)?)
-    }
-
-    fn key(&self, question: &impl Serialize) -> Key {
         let (bytes, mentions) = encode(question);
-        Key::of(&(self.base, bytes, self.fingerprints.of(&mentions)))
+        let code = |entity: &Entity| if let Entity::Function(id) = *entity { Some(Read::Code(id)) } else { None };
+        let subjects: Vec<Read> = mentions.iter().filter_map(code).collect();
+        let key = Key::of(&(self.base, bytes, self.fingerprints.of(&mentions), self.state(&subjects)));
+
+        let mut versions: Vec<Version> = self.store.get(key).unwrap_or_default();
+        let is_current = |version: &&Version| {
+            self.restore::<Vec<Read>>(&version.reads).is_some_and(|reads| self.state(&reads) == version.state)
+        };
+        if let Some(answer) = versions.iter().filter(is_current).find_map(|version| self.restore(&version.answer)) {
+            return answer;
+        }
+        let (answer, reads) = watch(self.program, work);
+        versions.truncate(VERSIONS - 1);
+        versions.insert(
+            0,
+            Version { reads: self.portable(&reads), state: self.state(&reads), answer: self.portable(&answer) },
+        );
+        self.store.put(key, &versions);
+        answer
+    }
+
+    fn state(&self, reads: &[Read]) -> Key {
+        let state = |read: &Read| match *read {
+            Read::Code(function) => Some(self.fingerprints.of_code(function)),
+            Read::Summary(function) => self.summaries[function.index()].get().copied(),
+            Read::Site(at) => {
+                self.program.function(at.function).sites.get(at.site.index()).map(|site| Key::of(&encode(site).0))
+            }
+        };
+        Key::of(&reads.iter().map(state).collect::<Vec<_>>())
+    }
+
+    fn portable(&self, value: &impl Serialize) -> Portable {
+        let (bytes, mentions) = encode(value);
+        Portable(bytes, self.fingerprints.of(&mentions))
+    }
+
+    fn restore<T: DeserializeOwned>(&self, Portable(bytes, mentions): &Portable) -> Option<T> {
+        decode(bytes, self.fingerprints.find(mentions)?)
     }
 }

@@ -19,6 +19,7 @@ pub struct Timings {
 struct Spent {
     stages: IndexMap<&'static str, Duration>,
     functions: IndexMap<String, Duration>,
+    from_cache: usize,
 }
 
 impl Timings {
@@ -38,6 +39,9 @@ impl Timings {
     }
 
     pub fn function(&self, program: &Program, finished: &Finished) {
+        if finished.from_cache {
+            return self.spent().from_cache += 1;
+        }
         let function = program.function(finished.function);
         let name = format!("{} ({})", function.name, program.files.path(function.loc.file).display());
         *self.spent().functions.entry(name).or_default() += finished.took;
@@ -51,9 +55,7 @@ impl Timings {
         text += &row("in all", self.started.elapsed());
         let mut functions = Vec::from_iter(&spent.functions);
         functions.sort_by_key(|&(_, took)| std::cmp::Reverse(took));
-        if !functions.is_empty() {
-            text += "\nThe functions that took longest:";
-        }
+        text += &format!("\nFunctions: {} verified, {} from the cache", functions.len(), spent.from_cache);
         text.extend(functions.into_iter().take(DEAREST_FUNCTIONS).map(|(name, &took)| row(name, took)));
         text
     }

@@ -12,6 +12,7 @@ mod program;
 pub mod structure;
 mod types;
 mod visit;
+pub mod watch;
 
 pub use body::*;
 pub use expr::*;

@@ -1,5 +1,6 @@
 //! A linked program: its functions, their contracts and obligations, and its static objects.
 
+use super::watch::Watched;
 use super::{Bits, Body, Expr, FunctionId, GlobalId, RegId, SiteId, Span, Target, Type, TypeId, Variant};
 use crate::checks::Check;
 use crate::source::{Files, Loc};
@@ -62,17 +63,13 @@ pub struct Function {
     pub result: Option<TypeId>,
     pub registers: Vec<Register>,
     pub contract: Contract,
-    pub sites: Vec<Site>,
-    pub body: Option<Body>,
+    pub sites: Watched<Vec<Site>>,
+    pub body: Option<Watched<Body>>,
     /// From `#pragma surec unroll`.
     pub unroll: Option<u32>,
 }
 
 impl Function {
-    pub fn site(&self, id: SiteId) -> &Site {
-        &self.sites[id.index()]
-    }
-
     pub fn register(&self, id: RegId) -> &Register {
         &self.registers[id.index()]
     }

@@ -75,9 +75,9 @@ impl<'a> Lowerer<'a> {
             }
         }
         let (mut called, mark) = (self.called(&call.node.callee, source)?, self.code.mark());
-        let (written, arguments) = (arguments, self.arguments(arguments)?);
+        let (written, mut arguments) = (arguments, self.arguments(arguments)?);
         if let Some(name) = name.filter(|name| !self.is_users_own(name)) {
-            self.check_format(name.strip_prefix("__builtin_").unwrap_or(name), written, &arguments, source);
+            self.check_format(name.strip_prefix("__builtin_").unwrap_or(name), written, &mut arguments, source);
         }
         if let Callee::Indirect { pointer, .. } = &mut called.callee {
             let ty = Ty::from(Kind::Function(called.signature.clone())).pointer(self.target());

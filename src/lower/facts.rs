@@ -7,6 +7,7 @@ use super::context::{Lowerer, Policy};
 use super::fold;
 use super::types::{Signature, Ty};
 use crate::checks::Check;
+use crate::ir::watch::Watched;
 use crate::ir::{
     Binary, Body, Call, Callee, Expr, Function, FunctionId, Op, Program, Provenance, SiteId, SiteMode, Statement, Type,
     TypeId, TypeKind, Unary,
@@ -42,7 +43,7 @@ pub fn calls(function: &Function) -> impl Iterator<Item = &Call> {
     statements(function).filter_map(|statement| if let Op::Call(call) = &statement.op { Some(&**call) } else { None })
 }
 
-fn statements_mut(body: &mut Option<Body>) -> impl Iterator<Item = &mut Statement> {
+fn statements_mut(body: &mut Option<Watched<Body>>) -> impl Iterator<Item = &mut Statement> {
     body.iter_mut().flat_map(|body| &mut body.blocks).flat_map(|block| &mut block.statements)
 }
 
@@ -213,12 +214,8 @@ pub fn mark_recursion(program: &mut Program, policy: &Policy) {
             {
                 call.termination = Some(*made.entry(call.site).or_insert_with(|| {
                     let own = &function.sites[call.site.index()];
-                    function.sites.push(policy.site(
-                        Check::Termination,
-                        own.loc,
-                        own.text.clone(),
-                        function.provenance,
-                    ));
+                    let site = policy.site(Check::Termination, own.loc, own.text.clone(), function.provenance);
+                    function.sites.push(site);
                     SiteId(function.sites.len() as u32 - 1)
                 }));
             }

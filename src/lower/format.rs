@@ -75,7 +75,7 @@ fn wanted_by(format: &str) -> Option<Vec<(&str, Wanted)>> {
 
 impl<'a> Lowerer<'a> {
     /// `name` is that of a library function.
-    pub fn check_format(&mut self, name: &str, written: &'a [syntax::Expr], given: &[Sourced], source: Source) {
+    pub fn check_format(&mut self, name: &str, written: &'a [syntax::Expr], given: &mut [Sourced], source: Source) {
         let position = match name.strip_prefix('v').unwrap_or(name) {
             _ if self.in_spec() || !self.is_reported() => return,
             "printf" => 0,
@@ -115,6 +115,11 @@ impl<'a> Lowerer<'a> {
                 }
                 Wanted::Integer(_) | Wanted::Float(_) | Wanted::Pointer => {}
             }
+        }
+        // No verdict rests on a number that is only printed. Were `__LINE__` kept, moved code would miss the cache.
+        if matches!(name, "printf" | "fprintf") {
+            let constants = given.iter_mut().skip(position + 1).filter(|(value, _)| matches!(value.expr, Expr::Int(_)));
+            constants.for_each(|(value, _)| value.expr = Expr::int(0));
         }
     }
 

@@ -107,8 +107,8 @@ impl<'a> Lowerer<'a> {
         if let (Some(outlines), Some(outline)) = (&mut self.outlines, code.outline) {
             outlines.push((id, outline));
         }
-        (function.registers, function.sites) = (code.registers, code.sites);
-        (function.contract, function.body) = (contract, body);
+        (function.registers, function.sites) = (code.registers, code.sites.into());
+        (function.contract, function.body) = (contract, body.map(Into::into));
         tidy::drop_unused_sites(function);
     }
 
@@ -330,7 +330,7 @@ pub fn blank_function(name: String, loc: Loc, provenance: Provenance) -> Functio
         result: None,
         registers: Vec::new(),
         contract: Contract::default(),
-        sites: Vec::new(),
+        sites: Vec::new().into(),
         body: None,
         unroll: None,
     }

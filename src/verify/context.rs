@@ -14,7 +14,7 @@ pub struct Shared<'a> {
     pub graph: CallGraph,
     /// The structs that can lead to another of their own type.
     pub linked_types: FxHashSet<TypeId>,
-    pub summaries: Vec<OnceLock<Arc<Summary>>>,
+    summaries: Vec<OnceLock<Arc<Summary>>>,
     scalar_types: FxHashMap<(Scalar, u16), TypeId>,
     pointer_types: FxHashMap<PointerType, TypeId>,
 }
@@ -49,7 +49,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn summary(&self, function: FunctionId) -> Option<Arc<Summary>> {
-        self.cycle.get(&function).or(self.summaries[function.index()].get()).cloned()
+        self.cycle.get(&function).or(self.published(function)).cloned()
     }
 
     /// Whether the site is a finding of its own function.
@@ -81,6 +81,16 @@ impl<'a> Shared<'a> {
         }
     }
 
+    pub fn publish(&self, function: FunctionId, summary: Arc<Summary>) {
+        self.summaries[function.index()].get_or_init(|| summary);
+    }
+
+    /// The summary of a function that is done.
+    pub fn published(&self, function: FunctionId) -> Option<&Arc<Summary>> {
+        self.program.function(function).note_summary_read();
+        self.summaries[function.index()].get()
+    }
+
     pub fn starts_program(&self, function: FunctionId) -> bool {
         self.program.function(function).is_main() && self.graph.callers[function.index()].is_empty()
     }
@@ -98,9 +108,7 @@ impl<'a> Shared<'a> {
             || function.contract.written
             || (function.parameters.is_empty()
                 && self.graph.callees[id.index()].iter().all(|callee| {
-                    self.summaries[callee.index()]
-                        .get()
-                        .is_none_or(|summary| summary.open.len() < 2 && summary.needs.len() < 8)
+                    self.published(*callee).is_none_or(|summary| summary.open.len() < 2 && summary.needs.len() < 8)
                 }))
     }
 

@@ -49,7 +49,7 @@ pub fn explain(shared: &Shared, line: Loc) -> Vec<Explanation> {
     let mut context = Context::new(shared);
     context.explained = Some(line);
     let mut explanations = Vec::new();
-    for id in shared.program.function_ids().filter(|id| shared.summaries[id.index()].get().is_some()) {
+    for id in shared.program.function_ids().filter(|&id| shared.published(id).is_some()) {
         let sites: Vec<SiteId> = function::listed_sites(shared.program.function(id))
             .filter(|&site| context.explains(shared.program.function(id).site(site).loc))
             .collect();

@@ -1,13 +1,14 @@
 //! What the verifier's results depend on, as the cache needs to know it.
 //!
-//! A function's id stands for its IR and all that this leads to: callees, indirect candidates,
-//! globals with their initialisers, and types. Whatever else an analysis reads must be listed here.
+//! The cache sees for itself which bodies, sites and summaries an analysis reads, and follows what these mention:
+//! contracts, globals with their initialisers, and types. Whatever else an analysis reads must be listed here.
 
 use super::context::{Context, Shared};
 use super::function::Verified;
 use super::search;
 use crate::cache::{Circumstances, FunctionCache, Key, Store};
 use crate::ir::{Callee, Function, FunctionId, Op, Provenance};
+use std::sync::Arc;
 
 pub struct Reuse<'a> {
     shared: &'a Shared<'a>,
@@ -33,11 +34,20 @@ impl<'a> Reuse<'a> {
         }
     }
 
+    /// Makes the function's summary known to its callers.
+    pub fn publish(&self, verified: &Verified) {
+        let function = verified.result.function;
+        self.cache.iter().for_each(|cache| cache.publish(function, &verified.summary));
+        self.shared.publish(function, Arc::clone(&verified.summary));
+    }
+
     pub fn search_from_callers(&self, verified: &mut Verified) {
         let context = Context::new(self.shared);
         let Some(cache) = &self.cache else { return search::from_callers(&context, verified) };
         let subject = verified.result.function;
-        verified.result = cache.answer(&("from callers", subject, search::entries(&context, subject)), || {
+        let question =
+            ("from callers", verified.result.clone(), verified.suspects.clone(), search::entries(&context, subject));
+        verified.result = cache.answer(&question, || {
             search::from_callers(&context, verified);
             verified.result.clone()
         });

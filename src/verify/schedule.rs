@@ -13,13 +13,14 @@ use crate::verdict::FunctionResult;
 use rayon::prelude::*;
 use std::collections::BinaryHeap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// A function that is done, with its share of the time that its group took.
 pub struct Finished {
     pub function: FunctionId,
     pub took: Duration,
+    pub from_cache: bool,
 }
 
 /// How much of a program is verified, and where results come from and go.
@@ -157,9 +158,13 @@ impl Schedule<'_> {
         if functions.is_empty() {
             return Vec::new();
         }
-        let work = || match functions[..] {
-            [only] if !shared.graph.is_cycle(group) => vec![function::verify(&Context::new(shared), only)],
-            _ => recursion::verify(shared, &functions),
+        let mut from_cache = true;
+        let work = || {
+            from_cache = false;
+            match functions[..] {
+                [only] if !shared.graph.is_cycle(group) => vec![function::verify(&Context::new(shared), only)],
+                _ => recursion::verify(shared, &functions),
+            }
         };
         let verified = catch_unwind(AssertUnwindSafe(|| self.reuse.group(group, work))).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
@@ -170,8 +175,8 @@ impl Schedule<'_> {
         });
         let took = started.elapsed() / functions.len() as u32;
         for each in &verified {
-            shared.summaries[each.result.function.index()].get_or_init(|| Arc::clone(&each.summary));
-            (self.progress)(Finished { function: each.result.function, took });
+            self.reuse.publish(each);
+            (self.progress)(Finished { function: each.result.function, took, from_cache });
         }
         verified
     }

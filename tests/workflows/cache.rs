@@ -22,7 +22,7 @@ fn compiles(project: &Sandbox, line: &str, status: i32) -> bool {
 fn an_unchanged_project_is_not_read_again() {
     let project = project();
     assert!(compiles(&project, CHECK, 0));
-    assert!(!compiles(&project, &format!("touch a.c a.o && {CHECK} --format json"), 0));
+    assert!(!compiles(&project, &format!("touch a.c a.o && {CHECK} --format sarif"), 0));
     assert!(compiles(&project, &format!("{CHECK} --no-cache"), 0));
     assert!(compiles(&project, &format!("{CHECK} --unroll 7"), 0));
     assert!(compiles(&project, &format!("{CHECK} -D OTHER"), 0));
@@ -81,13 +81,12 @@ fn library() -> Sandbox {
     Sandbox::with(&[("lib.c", LIBRARY), ("user.c", USER), ("limit.h", "#ifndef LIMIT\n#define LIMIT 3\n#endif\n")])
 }
 
-/// Gives the output, and how many entries the run added to the cache apart from its own.
+/// Gives the output, and how many functions were verified again.
 fn same_as_cold(project: &Sandbox, options: &str) -> (String, usize) {
-    let entries = || project.sh("find \"$HOME/cache\" -mindepth 3 -type f").out.lines().count();
-    let before = entries();
-    let cached = project.sh(&format!("surec check --format json --cache-dir \"$HOME/cache\" {options}")).exits(1).out;
-    assert_eq!(cached, project.sh(&format!("surec check --format json --no-cache {options}")).out);
-    (cached, (entries() - before).saturating_sub(1))
+    let cached = project.sh(&format!("surec check --format json --timings {options}")).exits(1);
+    assert_eq!(cached.out, project.sh(&format!("surec check --format json --no-cache {options}")).out);
+    let count = cached.err.lines().find_map(|line| line.strip_prefix("Functions: ")?.split(' ').next()?.parse().ok());
+    (cached.out, count.unwrap())
 }
 
 #[test]
@@ -128,9 +127,38 @@ fn only_what_leads_to_an_edit_is_verified_again() {
     assert_eq!(verified_again(format!("\n/* Moved. */\n{}", LIBRARY.replace("{ return", "{\n\treturn"))), 0);
     assert_eq!(verified_again(LIBRARY.replace("p->low + p->high", "p->high + p->low")), 1);
     // `pick`, `last` and `share`.
-    assert_eq!(verified_again(LIBRARY.replace("steps[i]", "steps[i] & 7")), 3);
+    assert_eq!(verified_again(LIBRARY.replace("steps[i]", "steps[i] + 1")), 3);
+    assert_eq!(verified_again(LIBRARY.replace("{ return steps[i]", "{ int spare = 0; return steps[i]")), 1);
     // These give later functions, globals and types other numbers.
     let added = "struct extra { int n; };\nconst struct extra first = {1};\nint added(void) { return first.n; }\n";
     assert_eq!(verified_again(LIBRARY.replace("int sum(", &format!("{added}int sum("))), 1);
     assert!(verified_again(format!("int early(void) {{ return *\"text\"; }}\n{LIBRARY}")) >= 1);
+}
+
+#[test]
+fn a_logged_line_number_does_not_tie_a_function_to_its_place() {
+    let source = "#include <stdio.h>\nint zero(int n) { printf(\"%d\", __LINE__); return n / 0; }\n";
+    let project = Sandbox::with(&[("a.c", source)]);
+    assert_eq!(same_as_cold(&project, "").1, 1);
+    project.write("a.c", format!("\n{source}"));
+    assert_eq!(same_as_cold(&project, "").1, 0);
+}
+
+#[test]
+fn four_shards_leave_the_last_run_nothing_to_verify() {
+    let project = library();
+    let shards = project.sh("for k in 1 2 3 4; do surec check --shard $k/4 & done; wait").exits(0);
+    assert_eq!((shards.out.as_str(), shards.err.matches("verified into the cache").count()), ("", 4));
+    assert_eq!(same_as_cold(&project, "").1, 0);
+}
+
+#[test]
+fn a_missing_shard_only_leaves_its_work_to_the_last_run() {
+    let project = library();
+    project.sh("surec check --shard 1/2").exits(0);
+    let (_, left) = same_as_cold(&project, "");
+    assert!((1..13).contains(&left), "{left}");
+    for wrong in ["0/2", "3/2", "half"] {
+        project.sh(&format!("surec check --shard {wrong}")).exits(2).says("expected K/N");
+    }
 }

@@ -100,6 +100,8 @@ checks! {
         "`relate` holds across every iteration."
     Termination "termination" true Ignored Caller [] [] [835, 674]
         "A loop or recursion with no `decrease` ends."
+    SuspectContract "suspect-contract" true Ignored Author [] [] []
+        "A function that outside code may call needs no more than its signature and its own tests suggest."
     ContractDrift "contract-drift" true Ignored Author [] [] []
         "An external function's inferred precondition is no stronger than the baseline records."
     Unsupported "unsupported" true Ignored Author [] [] []

@@ -18,6 +18,7 @@ pub struct FunctionResult {
     /// In the order of their sites. Sites whose check is off have none.
     pub obligations: Vec<Obligation>,
     pub assumptions: Vec<String>,
+    pub suspicions: Vec<Suspicion>,
     /// Why the analysis of this function broke down, if it did.
     pub internal_error: Option<String>,
 }
@@ -72,4 +73,15 @@ pub struct Counterexample {
     pub inputs: Inputs,
     /// The calls under way, outermost first, and then the check that failed.
     pub path: Vec<SiteRef>,
+}
+
+/// A part of an inferred precondition that looks like a bug of the function's own.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Suspicion {
+    /// The operation, which may lie in a static callee.
+    pub site: SiteRef,
+    pub clauses: String,
+    pub reason: String,
+    /// It fails on inputs that look legal.
+    pub run: Counterexample,
 }

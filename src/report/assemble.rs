@@ -40,7 +40,12 @@ pub fn assemble(
     let names = Names::new(program, directory);
     // A header's function comes once from each unit that includes it, and is listed once.
     let mut copies: IndexMap<_, Vec<FunctionResult>> = IndexMap::new();
+    let mut suspected = FxHashSet::default();
     for mut result in results {
+        for suspicion in &result.suspicions {
+            let finding = names.suspicion(suspicion, &report.allow_comments);
+            report.add(suspected.insert(finding.operation.place.clone()).then_some(finding), detail);
+        }
         let function = program.function(result.function);
         if let Some(error) = &result.internal_error {
             let message = format!("internal error while verifying `{}`: {error}", function.name);
@@ -213,6 +218,23 @@ impl<'a> Names<'a> {
             over_budget: raw.over_budget && verdict == Verdict::Unproved && allowed.is_none(),
             allowed,
             ..Obligation::new(self.operation(site), verdict)
+        }
+    }
+
+    fn suspicion(&self, raw: &verdict::Suspicion, allows: &[AllowComment]) -> Obligation {
+        let operation = Operation { check: Check::SuspectContract, callee: None, ..self.operation(raw.site) };
+        let Place { file, line, .. } = &operation.place;
+        let allow =
+            allows.iter().find(|it| (it.check, &it.place.file, it.place.line) == (operation.check, file, *line));
+        let entry = &self.program.function(raw.run.entry).name;
+        Obligation {
+            origin: raw.run.path.last().map(|&last| self.operation(last)),
+            condition: Some(raw.clauses.clone()),
+            reason: Some(raw.reason.clone()),
+            suggestion: Some(format!("if this is meant, write the `pre` of `{entry}`")),
+            counterexample: Some(self.counterexample(&raw.run)),
+            allowed: allow.map(|comment| comment.reason.clone()),
+            ..Obligation::new(operation, Verdict::Unproved)
         }
     }
 

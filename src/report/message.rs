@@ -51,6 +51,11 @@ fn phrases(check: Check) -> [&'static str; 3] {
         ],
         Check::Relation => ["the relation {} holds", "the relation {} may fail", "the relation {} fails"],
         Check::Termination => ["{} ends", "{} may never end", "{} never ends"],
+        Check::SuspectContract => [
+            "{} asks nothing unexpected of callers",
+            "the precondition that {} needs may hide a bug",
+            "the precondition that {} needs hides a bug",
+        ],
         Check::ContractDrift => [
             "the baseline implies the precondition {}",
             "callers must now meet {}, which the baseline does not imply",

@@ -27,6 +27,7 @@ pub struct Verified {
     pub summary: Arc<Summary>,
     /// Sites of a static function that fail on some inputs, which a caller has yet to give.
     pub suspects: Vec<SiteId>,
+    pub doubts: super::suspect::Doubts,
 }
 
 fn budget(context: &Context, id: FunctionId) -> u64 {
@@ -172,9 +173,15 @@ pub fn conclude(mut attempt: Attempt, unending: &BTreeSet<SiteId>) -> Verified {
         loops,
         obligations,
         assumptions,
+        suspicions: Vec::new(),
         internal_error: None,
     };
-    Verified { result, summary: Arc::new(summary), suspects: findings.suspects }
+    Verified {
+        result,
+        summary: Arc::new(summary),
+        suspects: findings.suspects,
+        doubts: super::suspect::doubts(&mut attempt),
+    }
 }
 
 fn loop_results(attempt: &mut Attempt) -> Vec<crate::verdict::LoopResult> {
@@ -312,8 +319,9 @@ pub fn broken_down(program: &Program, id: FunctionId, message: &str) -> Verified
         loops: Vec::new(),
         obligations: listed_sites(function).map(unproved).collect(),
         assumptions: Vec::new(),
+        suspicions: Vec::new(),
         internal_error: Some(message.to_owned()),
     };
     let summary = Summary { outcome: Outcome::unknown(), open: listed_sites(function).collect(), ..Summary::default() };
-    Verified { result, summary: Arc::new(summary), suspects: Vec::new() }
+    Verified { result, summary: Arc::new(summary), suspects: Vec::new(), doubts: Default::default() }
 }

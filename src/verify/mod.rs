@@ -17,6 +17,7 @@ mod schedule;
 mod scope;
 mod search;
 mod summary;
+mod suspect;
 mod symbolic;
 
 pub use call_graph::CallGraph;

@@ -8,6 +8,8 @@ use super::function::Verified;
 use super::search;
 use crate::cache::{Circumstances, FunctionCache, Key, Store};
 use crate::ir::{Callee, Function, FunctionId, Op, Provenance};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::sync::Arc;
 
 pub struct Reuse<'a> {
@@ -28,8 +30,13 @@ impl<'a> Reuse<'a> {
 
     /// The results for one group of the call graph.
     pub fn group(&self, group: &[FunctionId], work: impl FnOnce() -> Vec<Verified>) -> Vec<Verified> {
+        self.answer(&("group", group), work)
+    }
+
+    /// The answer must depend only on `question`, and on all that the ids in it lead to.
+    pub fn answer<T: Serialize + DeserializeOwned>(&self, question: &impl Serialize, work: impl FnOnce() -> T) -> T {
         match &self.cache {
-            Some(cache) => cache.answer(&("group", group), work),
+            Some(cache) => cache.answer(question, work),
             None => work(),
         }
     }

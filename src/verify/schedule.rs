@@ -59,8 +59,9 @@ impl Job<'_> {
         let wanted = groups.in_scope(self.scope);
         let mut chosen = groups.with_callees(&wanted);
         let mut done = schedule.run(&chosen);
-        done.retain(|verified| wanted[groups.of(verified.result.function)]);
         done.sort_by_key(|verified| verified.result.function);
+        super::suspect::judge(shared, &reuse, &mut done);
+        done.retain(|verified| wanted[groups.of(verified.result.function)]);
 
         // A static function's failure counts only on a run from an external function, which needs that one's summary.
         let entries = |verified: &Verified| search::entries(&Context::new(shared), verified.result.function);

@@ -1,0 +1,53 @@
+//! Clauses that exclude just the boundary value that one of the function's own tests admits.
+
+use super::{is_authors_word, origin_of};
+use crate::checks::Check;
+use crate::ir::SiteRef;
+use crate::logic::{Answer, Effort, Node, Path, Term};
+use crate::verify::attempt::Attempt;
+use crate::verify::infer::subjects;
+use crate::verify::print::Printer;
+use crate::verify::symbolic::{Executor, Goal};
+
+/// The operations behind such clauses, each with the reason to doubt it.
+pub fn excluded(attempt: &mut Attempt) -> Vec<(SiteRef, String)> {
+    let Attempt { run, precondition, .. } = attempt;
+    let goals = run.trace.goals.clone();
+    let asserted = goals.iter().filter(|goal| run.program.site(goal.site).check == Check::Assertion);
+    let asserted: Vec<Term> = asserted.map(|goal| goal.formula).collect();
+    let mut found = Vec::new();
+    for clause in &precondition.clauses {
+        let goal = goals.iter().find(|goal| origin_of(goal) == clause.origin);
+        let Some(goal) = goal.filter(|_| !is_authors_word(run, clause.origin)) else { continue };
+        let tests = tests_before(run, goal, &asserted);
+        let about = subjects(&run.prover.terms, clause.formula);
+        for &test in &tests {
+            let Node::AtMostZero(excess) = *run.prover.terms.node(test) else { continue };
+            if !subjects(&run.prover.terms, test).iter().any(|subject| about.contains(subject)) {
+                continue;
+            }
+            let terms = &mut run.prover.terms;
+            let (boundary, passed, broken) =
+                (terms.is_zero(excess), terms.all(tests.iter().copied()), terms.not(clause.formula));
+            let (on, off) = (terms.and(passed, boundary), terms.not(boundary));
+            let never = [terms.and(on, clause.formula), terms.all([passed, off, broken])];
+            let is_exact = precondition.without(run, |run| {
+                let mut is_impossible =
+                    |case| matches!(run.prover.satisfy(run.entry.path, case, Effort::Light), Answer::Impossible);
+                never.into_iter().all(&mut is_impossible)
+            });
+            if let Some(text) = is_exact.then(|| Printer::new(run).print(boundary)).flatten() {
+                found.push((clause.origin, format!("it excludes `{text}`, which the function's own test admits")));
+                break;
+            }
+        }
+    }
+    found
+}
+
+/// What the function has tested of its inputs by the time that it reaches the goal.
+fn tests_before(run: &mut Executor, goal: &Goal, asserted: &[Term]) -> Vec<Term> {
+    let guards: Vec<Term> = run.prover.facts.guards(Path::ROOT, goal.path).collect();
+    let all = guards.iter().chain(asserted).flat_map(|&test| run.prover.terms.conjuncts(test));
+    all.filter(|&test| run.on_entry(test)).collect()
+}

@@ -1,0 +1,246 @@
+//! Clauses that ask more of a buffer than its length promises, or that restrict its bytes.
+
+use super::{Doubt, is_authors_word, origin_of};
+use crate::ir::{RegId, SiteRef, TypeKind};
+use crate::logic::{Answer, Effort, Path, Term};
+use crate::verify::attempt::Attempt;
+use crate::verify::infer::precondition::Clause;
+use crate::verify::infer::subjects;
+use crate::verify::print::Printer;
+use crate::verify::symbolic::{Executor, Goal, Kind, Meaning, Object, Reach, Value};
+use std::collections::BTreeSet;
+
+/// Parts of names that say how many, and those that say which.
+const LENGTH_WORDS: &[&str] = &[
+    "len", "length", "size", "sz", "count", "cnt", "num", "number", "max", "cap", "capacity", "bytes", "nbytes",
+    "nmemb", "nelem", "amount", "total",
+];
+const INDEX_WORDS: &[&str] = &[
+    "i", "j", "k", "idx", "index", "pos", "position", "off", "offset", "first", "last", "start", "end", "from", "to",
+    "lo", "low", "hi", "high", "left", "right", "top", "upb", "upper", "degree", "order", "r", "h",
+];
+/// A loop that takes more at a time is not taken to work in blocks.
+const LARGEST_BLOCK: i128 = 512;
+
+/// The parameter that says how long a buffer is.
+struct Length {
+    name: String,
+    count: Term,
+    /// The bytes that the buffer has, and those of each element.
+    room: Term,
+    unit: i128,
+}
+
+impl Length {
+    /// That the buffer has just the elements that it is said to have, and `spare` more.
+    fn is_exact(&self, run: &mut Executor, spare: i128) -> Term {
+        let terms = &mut run.prover.terms;
+        let elements = terms.plus(self.count, spare);
+        let bytes = terms.scale(elements, self.unit);
+        let (exact, natural) = (terms.equal(self.room, bytes), terms.at_most(Term::ZERO, self.count));
+        terms.and(exact, natural)
+    }
+}
+
+pub fn doubts(attempt: &mut Attempt) -> Vec<Doubt> {
+    let buffers = attempt.run.objects.iter().filter(|object| object.kind == Kind::Entry && !object.private);
+    let mut doubts = Vec::new();
+    for buffer in buffers.cloned().collect::<Vec<_>>() {
+        let Some(name) = Printer::new(&mut attempt.run).pointer_name(buffer.pointer.object) else { continue };
+        let length = length_of(attempt, &buffer);
+        doubts.extend(length.as_ref().and_then(|length| one_too_many(attempt, &name, length)));
+        if holds_input(&attempt.run, &buffer, length.is_some()) {
+            doubts.extend(trusting(attempt, &buffer, &name, length.as_ref()));
+        }
+    }
+    doubts
+}
+
+/// The words of a name in any style: `bufLen`, `buf_len` and `BUF_LEN` have the same.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for (before, letter) in " ".chars().chain(name.chars()).zip(name.chars()) {
+        spaced.extend((before.is_lowercase() && letter.is_uppercase()).then_some('_'));
+        spaced.extend(letter.to_lowercase());
+    }
+    spaced.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+/// A name can say that it is a length. One that says nothing is a length if it bounds a loop's counter.
+fn is_length(run: &mut Executor, name: &str, value: Term) -> bool {
+    let words = words(name);
+    if words.iter().any(|word| INDEX_WORDS.contains(&word.as_str())) && words.last().is_some_and(|it| !is_count(it)) {
+        return false;
+    }
+    let terms = &run.prover.terms;
+    words.iter().any(|word| is_count(word))
+        || run.trace.loops.iter().any(|found| {
+            let mut tests = found.back.iter().flat_map(|back| run.prover.facts.guards(found.head.path, back.path));
+            let counts = |test| found.variables.iter().any(|variable| terms.mentions(test, variable.head));
+            found.variables.iter().any(|variable| variable.entry == value)
+                || tests.any(|test| terms.mentions(test, value) && counts(test))
+        })
+}
+
+fn is_count(word: &str) -> bool {
+    LENGTH_WORDS.iter().any(|known| word.ends_with(known))
+}
+
+/// The length that follows the buffer among the parameters, or else one that its extent is tied to.
+fn length_of(attempt: &mut Attempt, buffer: &Object) -> Option<Length> {
+    let Attempt { run, precondition, .. } = attempt;
+    let Some(Meaning::Parameter(own)) = run.meaning(buffer.pointer.object) else { return None };
+    let (program, room) = (run.program, buffer.pointer.bytes_after(&mut run.prover.terms));
+    let function = program.function(run.function);
+    let mut lengths = Vec::new();
+    for register in (0..function.parameters.len() as u32).map(RegId) {
+        let declared = function.register(register);
+        if let (Value::Number(count), TypeKind::Int(_)) =
+            (run.entry.register(register)?.value, &program.ty(declared.ty).kind)
+            && is_length(run, &declared.name, count)
+        {
+            lengths.push((register, count));
+        }
+    }
+    let terms = &run.prover.terms;
+    let is_tied = |count: Term| {
+        let mut formulas = precondition.clauses.iter().map(|clause| clause.formula);
+        formulas.any(|formula| terms.mentions(formula, room) && terms.mentions(formula, count))
+    };
+    let next = lengths.iter().find(|length| length.0.0 == own.0 + 1);
+    let &(register, count) = next.or_else(|| lengths.iter().find(|length| is_tied(length.1)))?;
+    let unit = i128::from(program.ty(buffer.element?).size);
+    (unit > 0).then(|| Length { name: function.register(register).name.clone(), count, room, unit })
+}
+
+/// Whether `formula` follows at `path` from `supposed` and the clauses that say nothing of the room.
+fn follows(attempt: &mut Attempt, length: &Length, supposed: Term, (path, formula): (Path, Term)) -> bool {
+    let Attempt { run, precondition, .. } = attempt;
+    let terms = &mut run.prover.terms;
+    let others = precondition.clauses.iter().map(|clause| clause.formula);
+    let mut all: Vec<Term> = others.filter(|&formula| !terms.mentions(formula, length.room)).collect();
+    all.extend([supposed, terms.not(formula)]);
+    let failure = terms.all(all);
+    precondition.without(run, |run| matches!(run.prover.satisfy(path, failure, Effort::Light), Answer::Impossible))
+}
+
+/// The clauses on the buffer's extent that need not hold where `supposed` does.
+fn unmet(attempt: &mut Attempt, length: &Length, supposed: Term) -> Vec<Clause> {
+    let mut clauses = attempt.precondition.clauses.clone();
+    clauses.retain(|clause| {
+        let run = &attempt.run;
+        let about = subjects(&run.prover.terms, clause.formula);
+        let of_a_string = about.iter().any(|&it| matches!(run.meaning(it), Some(Meaning::StringLength(_))));
+        about.contains(&length.room)
+            && !of_a_string
+            && !is_authors_word(run, clause.origin)
+            && !follows(attempt, length, supposed, (attempt.run.entry.path, clause.formula))
+    });
+    clauses
+}
+
+fn goals_about(attempt: &Attempt, term: Term) -> Vec<Goal> {
+    let run = &attempt.run;
+    let wanted = |goal: &&Goal| {
+        attempt.required.contains_key(&goal.site.site)
+            && run.prover.terms.mentions(goal.formula, term)
+            && !is_authors_word(run, origin_of(goal))
+    };
+    run.trace.goals.iter().filter(wanted).cloned().collect()
+}
+
+/// How many elements a loop takes at a time: 1, and each larger constant step.
+fn blocks(run: &mut Executor) -> BTreeSet<i128> {
+    let terms = &mut run.prover.terms;
+    let steps = run.trace.loops.iter().flat_map(|found| &found.variables).filter_map(|variable| {
+        let next = terms.without_wraps(variable.next);
+        terms.gap(next, variable.head).map(i128::abs)
+    });
+    steps.filter(|step| (1..=LARGEST_BLOCK).contains(step)).chain([1]).collect()
+}
+
+/// The buffer is too short by one element, or by one block although it is a whole number of them.
+fn one_too_many(attempt: &mut Attempt, name: &str, length: &Length) -> Option<Doubt> {
+    let blocks = blocks(&mut attempt.run);
+    let (exact, largest) = (length.is_exact(&mut attempt.run, 0), *blocks.last()?);
+    let terms = &mut attempt.run.prover.terms;
+    let rest = terms.modulo(length.count, largest);
+    let parts = [exact, terms.is_zero(rest), terms.less(Term::ZERO, length.count)];
+    let fair = terms.all(parts);
+    let doubted = unmet(attempt, length, fair);
+    if doubted.is_empty() {
+        return None;
+    }
+    let roomier = length.is_exact(&mut attempt.run, largest);
+    let (entry, mut origins) = (attempt.run.entry.path, BTreeSet::new());
+    for clause in &doubted {
+        origins.extend(follows(attempt, length, roomier, (entry, clause.formula)).then_some(clause.origin));
+    }
+    // A clause leaves out a test that the length is large enough, which the goal still has.
+    for goal in goals_about(attempt, length.room) {
+        if attempt.run.on_entry(goal.formula) && follows(attempt, length, roomier, (goal.path, goal.formula)) {
+            origins.insert(origin_of(&goal));
+        }
+    }
+    let reason = format!("it needs more of `{name}` than the `{}` elements that it is given", length.name);
+    Doubt::new(attempt, &doubted, fair, reason).filter(|_| !origins.is_empty()).map(|doubt| Doubt { origins, ..doubt })
+}
+
+/// Bytes that come from outside, as opposed to one small variable or the function's own state.
+fn holds_input(run: &Executor, buffer: &Object, has_length: bool) -> bool {
+    let is_bytes = buffer
+        .element
+        .map(|ty| run.program.ty(ty))
+        .is_some_and(|element| element.size == 1 && matches!(element.kind, TypeKind::Int(_) | TypeKind::Void));
+    let is_given = buffer.depth == 0 || buffer.declared.is_some_and(|ty| ty.target_const);
+    let is_array = buffer.usage.touched.iter().any(|touch| touch.0 != Reach::Between(Term::ZERO, Term::ONE));
+    let is_untyped = buffer.element.is_some_and(|ty| run.program.ty(ty).kind == TypeKind::Void);
+    is_bytes && is_given && (has_length || is_array && !is_untyped)
+}
+
+/// Whether the formulas depend on what the buffer held on entry, through loops' variables too.
+fn reads(run: &mut Executor, buffer: &Object, mut pending: Vec<Term>) -> bool {
+    let mut seen = BTreeSet::new();
+    while let Some(term) = pending.pop() {
+        for &leaf in run.prover.terms.leaves(term).iter().filter(|&&leaf| seen.insert(leaf)) {
+            if matches!(run.meaning(leaf), Some(Meaning::Content(..)))
+                && run.prover.terms.children(leaf)[0] == buffer.pointer.object
+            {
+                return true;
+            }
+            let variables = run.trace.loops.iter().flat_map(|found| &found.variables);
+            pending.extend(variables.filter(|it| it.head == leaf).flat_map(|it| [it.entry, it.next]));
+        }
+    }
+    false
+}
+
+/// Some bytes make the function fail, although the buffer is as long as it is said to be.
+fn trusting(attempt: &mut Attempt, buffer: &Object, name: &str, length: Option<&Length>) -> Option<Doubt> {
+    let mut doubted = attempt.precondition.clauses.clone();
+    let run = &mut attempt.run;
+    doubted.retain(|clause| !is_authors_word(run, clause.origin) && reads(run, buffer, vec![clause.formula]));
+    let mut origins: BTreeSet<SiteRef> = doubted.iter().map(|clause| clause.origin).collect();
+    let mut fair = Term::TRUE;
+    if let Some(length) = length {
+        fair = length.is_exact(run, 0);
+        let extents = unmet(attempt, length, fair);
+        for goal in goals_about(attempt, length.room).iter().filter(|_| !extents.is_empty()) {
+            let run = &mut attempt.run;
+            let mut tests: Vec<Term> = run.prover.facts.guards(Path::ROOT, goal.path).collect();
+            // A function that never tests the length may well ask for a least one.
+            if !tests.iter().any(|&test| run.prover.terms.mentions(test, length.count)) {
+                tests.clear();
+            }
+            tests.push(goal.formula);
+            origins.extend(reads(run, buffer, tests).then_some(origin_of(goal)));
+        }
+        let more = extents.into_iter().filter(|it| doubted.iter().all(|known| known.formula != it.formula));
+        doubted.extend(more.collect::<Vec<_>>());
+    }
+    if origins.is_empty() {
+        return None;
+    }
+    let doubt = Doubt::new(attempt, &doubted, fair, format!("it restricts the bytes in `{name}`"))?;
+    Some(Doubt { origins, ..doubt })
+}

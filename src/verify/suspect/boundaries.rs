@@ -31,10 +31,11 @@ pub fn excluded(attempt: &mut Attempt) -> Vec<(SiteRef, String)> {
                 (terms.is_zero(excess), terms.all(tests.iter().copied()), terms.not(clause.formula));
             let (on, off) = (terms.and(passed, boundary), terms.not(boundary));
             let never = [terms.and(on, clause.formula), terms.all([passed, off, broken])];
+            let inside = terms.all([passed, off]);
             let is_exact = precondition.without(run, |run| {
                 let mut is_impossible =
                     |case| matches!(run.prover.satisfy(run.entry.path, case, Effort::Light), Answer::Impossible);
-                never.into_iter().all(&mut is_impossible)
+                never.into_iter().all(&mut is_impossible) && !is_impossible(inside)
             });
             if let Some(text) = is_exact.then(|| Printer::new(run).print(boundary)).flatten() {
                 found.push((clause.origin, format!("it excludes `{text}`, which the function's own test admits")));

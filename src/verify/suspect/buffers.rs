@@ -7,7 +7,7 @@ use crate::verify::attempt::Attempt;
 use crate::verify::infer::precondition::Clause;
 use crate::verify::infer::subjects;
 use crate::verify::print::Printer;
-use crate::verify::symbolic::{Executor, Goal, Kind, Meaning, Object, Reach, Value};
+use crate::verify::symbolic::{Executor, Goal, Kind, Meaning, Memory, Object, Reach, Value};
 use std::collections::BTreeSet;
 
 /// Parts of names that say how many, and those that say which.
@@ -215,13 +215,28 @@ fn reads(run: &mut Executor, buffer: &Object, mut pending: Vec<Term>) -> bool {
     false
 }
 
+/// That text, which has no length to say where it ends, has a terminator.
+fn is_string(run: &mut Executor, buffer: &Object) -> Term {
+    let mut is_measured = false;
+    run.prover.terms.walk(run.precondition.iter().copied(), |term| {
+        is_measured |= matches!(run.meaning(term), Some(Meaning::StringLength(_)));
+        !is_measured
+    });
+    if !is_measured && buffer.element.is_none_or(|ty| run.program.ty(ty).name != "char") {
+        return Term::TRUE;
+    }
+    let length = run.string_length(Path::ROOT, Memory::ENTRY, buffer.pointer);
+    let room = buffer.pointer.bytes_after(&mut run.prover.terms);
+    run.prover.terms.less(length, room)
+}
+
 /// Some bytes make the function fail, although the buffer is as long as it is said to be.
 fn trusting(attempt: &mut Attempt, buffer: &Object, name: &str, length: Option<&Length>) -> Option<Doubt> {
     let mut doubted = attempt.precondition.clauses.clone();
     let run = &mut attempt.run;
     doubted.retain(|clause| !is_authors_word(run, clause.origin) && reads(run, buffer, vec![clause.formula]));
     let mut origins: BTreeSet<SiteRef> = doubted.iter().map(|clause| clause.origin).collect();
-    let mut fair = Term::TRUE;
+    let mut fair = if origins.is_empty() || length.is_some() { Term::TRUE } else { is_string(run, buffer) };
     if let Some(length) = length {
         fair = length.is_exact(run, 0);
         let extents = unmet(attempt, length, fair);

@@ -21,6 +21,7 @@ use crate::checks::Check;
 use crate::ir::{Expr, FunctionId, SiteRef};
 use crate::logic::Term;
 use crate::verdict::Suspicion;
+use indexmap::IndexSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -99,17 +100,16 @@ pub fn doubts(attempt: &mut Attempt) -> Doubts {
 /// Adds a suspicion for each doubt that a run bears out.
 pub fn judge(shared: &Shared, reuse: &Reuse, all: &mut [Verified]) {
     let escapes = state::escapes(shared, reuse, all);
-    let boundaries: FxHashMap<SiteRef, (FunctionId, String)> = all
-        .iter()
-        .flat_map(|each| each.doubts.boundaries.iter().map(|it| (it.0, (each.result.function, it.1.clone()))))
-        .collect();
+    let boundaries: FxHashMap<FunctionId, Vec<(SiteRef, String)>> =
+        all.iter_mut().map(|each| (each.result.function, std::mem::take(&mut each.doubts.boundaries))).collect();
     let exposed = all.par_iter_mut().filter(|each| !shared.has_only_known_callers(each.result.function));
     exposed.for_each(|verified| {
         let (id, pre) = (verified.result.function, &verified.summary.pre);
         let mut doubts = std::mem::take(&mut verified.doubts.own);
-        for origin in pre.iter().map(|clause| clause.origin).collect::<indexmap::IndexSet<_>>() {
-            let inherited = boundaries.get(&origin).filter(|it| it.0 == id || shared.has_only_known_callers(it.0));
-            doubts.extend(inherited.map(|it| Doubt::of_origin(pre, origin, it.1.clone())));
+        let helpers = callees(shared, id, |callee| !pre.is_empty() && shared.has_only_known_callers(callee));
+        let excluded = helpers.iter().filter_map(|helper| boundaries.get(helper)).flatten();
+        for (origin, reason) in excluded.filter(|it| pre.iter().any(|clause| clause.origin == it.0)) {
+            doubts.push(Doubt::of_origin(pre, *origin, reason.clone()));
         }
         doubts.extend(escapes.get(&id).into_iter().flatten().cloned());
         let confirmed = |doubt: &Doubt| {
@@ -118,6 +118,16 @@ pub fn judge(shared: &Shared, reuse: &Reuse, all: &mut [Verified]) {
         };
         verified.result.suspicions = doubts.iter().filter_map(confirmed).collect::<Vec<Suspicion>>();
     });
+}
+
+/// The function, and those that it reaches by way of the callees that are `followed`.
+fn callees(shared: &Shared, id: FunctionId, followed: impl Fn(FunctionId) -> bool) -> IndexSet<FunctionId> {
+    let (mut reached, mut at) = (IndexSet::from([id]), 0);
+    while let Some(&next) = reached.get_index(at) {
+        reached.extend(shared.graph.callees[next.index()].iter().copied().filter(|&callee| followed(callee)));
+        at += 1;
+    }
+    reached
 }
 
 /// A breakdown in a search for suspicions leaves the verdicts as they are.

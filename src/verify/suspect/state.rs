@@ -1,6 +1,6 @@
 //! Clauses that bound a field or a file's static, which a function of the same file takes out of that bound.
 
-use super::{Doubt, guarded, is_authors_word, witness};
+use super::{Doubt, callees, guarded, is_authors_word, witness};
 use crate::checks::Check;
 use crate::ir::{Access, Binary, Expr, FunctionId, GlobalId, Member, Op, Provenance, RegId, SiteRef, TypeId, TypeKind};
 use crate::logic::{Answer, Effort, Memo, Model, Node, Term};
@@ -109,17 +109,14 @@ fn variable(access: &Access) -> Option<Variable> {
 
 /// What the function and its callees assign by name.
 fn assigned(shared: &Shared, id: FunctionId) -> FxHashSet<Variable> {
-    let (mut reached, mut at, mut variables) = (indexmap::IndexSet::from([id]), 0, FxHashSet::default());
-    while let Some(&next) = reached.get_index(at) {
-        let function = shared.program.function(next);
-        let blocks = function.body.iter().filter(|_| function.provenance == Provenance::User).flat_map(|it| &it.blocks);
+    let mut variables = FxHashSet::default();
+    for next in callees(shared, id, |callee| shared.program.function(callee).provenance == Provenance::User) {
+        let blocks = shared.program.function(next).body.iter().flat_map(|body| &body.blocks);
         for statement in blocks.flat_map(|block| &block.statements) {
             if let Op::Store(access, _) = &statement.op {
                 variables.extend(variable(access).into_iter().chain(access.member.map(Variable::Field)));
             }
         }
-        reached.extend(&shared.graph.callees[next.index()]);
-        at += 1;
     }
     variables
 }

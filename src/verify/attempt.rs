@@ -111,6 +111,7 @@ impl<'a> Attempt<'a> {
         self.run.prover.allow(super::function::SUMMARY_STEPS);
         self.precondition.minimise(&mut self.run);
         self.open.extend(self.unending.drain(..).filter_map(|entry| entry.1));
+        super::trace::attempt(self);
     }
 
     pub fn assume(&mut self, clauses: &[Requirement]) {

@@ -19,6 +19,7 @@ mod search;
 mod summary;
 mod suspect;
 mod symbolic;
+mod trace;
 
 pub use call_graph::CallGraph;
 use context::Context;

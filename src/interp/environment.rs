@@ -8,13 +8,16 @@ use super::value::{Base, Pointer, Value};
 use super::{Flow, Outcome};
 use crate::ir::{Call, GlobalId, Int, Parameter, Provenance, RegId, TypeKind};
 use crate::witness::{Inputs, Point};
-use rustc_hash::FxHashSet;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::collections::BTreeMap;
 
 pub struct Choices<'a> {
     recorded: &'a BTreeMap<Point, Vec<Int>>,
     pub taken: BTreeMap<Point, usize>,
     pub used: bool,
+    /// What functions with no body have been given, and whether they may write it.
+    kept: IndexSet<(Pointer, bool), FxBuildHasher>,
     pub activity: Activity,
     /// Whether volatile reads give unknown values, to show that a cycle does not wait on them.
     pub blind: bool,
@@ -31,7 +34,8 @@ pub struct Activity {
 impl<'a> Choices<'a> {
     pub fn new(inputs: &'a Inputs) -> Self {
         let activity = Activity::default();
-        Choices { recorded: &inputs.choices, taken: BTreeMap::new(), used: false, activity, blind: false }
+        let kept = IndexSet::default();
+        Choices { recorded: &inputs.choices, taken: BTreeMap::new(), used: false, kept, activity, blind: false }
     }
 
     /// Moves on in the point's list, for a value that may never be read.
@@ -69,6 +73,7 @@ impl<'a> Machine<'a> {
         if is_hardware {
             return self.read_hardware(shape);
         }
+        self.choices.used = true;
         self.choices.observe().then(|| self.memory.load(pointer, shape)).flatten().into()
     }
 
@@ -86,6 +91,7 @@ impl<'a> Machine<'a> {
         let extents: Option<Vec<_>> = spans.map(|span| self.extent(span)).collect();
         for extent in extents.ok_or_else(|| self.unknown("what is written"))? {
             let start = extent.pointer.offset;
+            self.choices.used |= !extent.is_empty();
             // A library function may write less than its contract allows.
             if is_users && !extent.is_empty() {
                 self.check_guards(extent.pointer, extent.end.abs_diff(start), false)?;
@@ -123,7 +129,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Forgets all that a function with no body could write, given pointers and whether each is to
-    /// something that it may change.
+    /// something that it may change. It may have kept those of earlier calls.
     pub fn scramble(&mut self, pointers: Vec<(Value, bool)>) -> Flow {
         let program = self.program;
         let globals = |statics: bool| {
@@ -134,7 +140,11 @@ impl<'a> Machine<'a> {
         // Rounded, so that one more literal elsewhere in the program changes no result.
         self.budget.spend(program.globals.len().next_power_of_two() as u64 / 8)?;
         let given = pointers.into_iter().filter_map(|(value, writable)| Some((value.as_pointer()?, writable)));
-        let mut rest: Vec<_> = given.chain(globals(false)).collect();
+        self.choices.used = true;
+        self.choices.kept.extend(given);
+        let memory = &self.memory;
+        self.choices.kept.retain(|&(kept, _)| matches!(kept.base, Base::Function(_)) || memory.object(kept).is_some());
+        let mut rest: Vec<_> = self.choices.kept.iter().copied().chain(globals(false)).collect();
         let (mut seen, mut written, mut calls_back) = (FxHashSet::default(), Vec::new(), false);
         while let Some((pointer, writable)) = rest.pop() {
             self.budget.spend(1)?;

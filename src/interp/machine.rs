@@ -10,6 +10,7 @@ use super::repetition::CallWatch;
 use super::scalars::Shape;
 use super::value::{Pointer, Value};
 use super::{Flow, Outcome};
+use crate::checks::Check;
 use crate::ir::{
     BlockId, BoundId, Call, Exit, Expr, Function, FunctionId, Int, LocalId, Op, Program, Provenance, RegId, SiteId,
     SiteMode, SiteRef, SnapshotId, Statement,
@@ -304,7 +305,16 @@ impl<'a> Machine<'a> {
 
     #[inline]
     pub fn check(&mut self, site: SiteId, condition: &'a Expr, detail: impl FnOnce(&Self) -> Option<String>) -> Flow {
-        if self.frame.mode(site) == SiteMode::Ignored || self.decide(condition, "a check")? {
+        if self.frame.mode(site) == SiteMode::Ignored {
+            // What is not set then holds any value.
+            if self.frame.function.site(site).check == Check::Uninit
+                && self.frame.function.provenance != Provenance::Library
+            {
+                self.choices.used |= self.eval(condition).as_bool() != Some(true);
+            }
+            return Ok(());
+        }
+        if self.decide(condition, "a check")? {
             return Ok(());
         }
         self.fail(self.callers.len(), site, detail(self))

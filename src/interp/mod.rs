@@ -34,7 +34,7 @@ pub struct Limits {
 pub struct Run {
     pub outcome: Outcome,
     pub steps: u64,
-    /// Whether the run used a value that the environment chose.
+    /// Whether the environment had a part in the run, so that other runs on the same arguments may differ.
     pub depends_on_choices: bool,
     /// How often each point was asked for a choice.
     pub choices_taken: BTreeMap<Point, usize>,

@@ -116,6 +116,9 @@ fn from_macros(macros: &Macros, flags: &Flags) -> Result<Target, String> {
         short_enums: flags.switch(&["-fshort-enums"], &["-fno-short-enums"]).unwrap_or(small_by_default),
         wrapv: flags.switch(&["-fwrapv", "-fno-strict-overflow"], &["-fno-wrapv", "-fstrict-overflow", "-ftrapv"])
             == Some(true),
+        // clang takes the flag and ignores it.
+        single_precision_constants: text("__clang__").is_none()
+            && flags.switch(&["-fsingle-precision-constant"], &["-fno-single-precision-constant"]) == Some(true),
         unsigned_bitfields: flags.switch(
             &["-funsigned-bitfields", "-fno-signed-bitfields"],
             &["-fsigned-bitfields", "-fno-unsigned-bitfields"],

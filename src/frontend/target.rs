@@ -48,6 +48,8 @@ pub struct Target {
     pub wrapv: bool,
     /// `-funsigned-bitfields`: a bit-field that is not declared `signed` is unsigned.
     pub unsigned_bitfields: bool,
+    /// `-fsingle-precision-constant`: a floating constant with no suffix is a `float`.
+    pub single_precision_constants: bool,
 }
 
 impl Target {
@@ -88,6 +90,7 @@ impl Default for Target {
             short_enums: false,
             wrapv: false,
             unsigned_bitfields: false,
+            single_precision_constants: false,
         }
     }
 }

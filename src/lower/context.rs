@@ -121,6 +121,8 @@ pub struct Lowerer<'a> {
     pub literals: FxHashMap<(u8, Vec<u32>), GlobalId>,
     /// The function types from which some pointer is converted to another type.
     pub converted_signatures: FxHashSet<Shape>,
+    /// The structs and unions whose function pointers are among them.
+    pub reinterpreted_records: FxHashSet<*const super::types::Record>,
     /// Functions whose `pre` or `writes` could not be lowered.
     pub lost_contracts: FxHashSet<FunctionId>,
     pub errors: Vec<InputError>,
@@ -150,6 +152,7 @@ impl<'a> Lowerer<'a> {
             globals: Vec::new(),
             literals: FxHashMap::default(),
             converted_signatures: FxHashSet::default(),
+            reinterpreted_records: FxHashSet::default(),
             lost_contracts: FxHashSet::default(),
             errors: Vec::new(),
             assumptions: Vec::new(),

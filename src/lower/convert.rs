@@ -163,12 +163,35 @@ impl Lowerer<'_> {
     }
 
     fn note_converted_function(&mut self, from: &Ty, to: &Ty) {
+        if let Some((from, to)) = from.pointee().zip(to.pointee())
+            && !from.is_void()
+            && !to.is_void()
+            && !from.unqualified().is_compatible(&to.unqualified())
+        {
+            self.note_reinterpreted(from);
+        }
         let Some(signature) = from.pointee().and_then(Ty::signature) else { return };
         if self.keeps_names() && !to.is_bool() && !to.is_void() {
             let shape = self.shape(signature);
             if to.pointee().and_then(Ty::signature).is_none_or(|other| self.shape(other) != shape) {
                 self.converted_signatures.insert(shape);
             }
+        }
+    }
+
+    /// Memory of this type may be read as another, and with it the function pointers that it holds.
+    pub fn note_reinterpreted(&mut self, ty: &Ty) {
+        if !self.keeps_names() {
+            return;
+        }
+        if let Some(signature) = ty.pointee().and_then(Ty::signature) {
+            self.converted_signatures.insert(self.shape(signature));
+        } else if let Some(element) = ty.element() {
+            self.note_reinterpreted(element);
+        } else if let Some(record) = ty.record()
+            && self.reinterpreted_records.insert(std::rc::Rc::as_ptr(record))
+        {
+            record.fields().iter().for_each(|field| self.note_reinterpreted(&field.ty));
         }
     }
 

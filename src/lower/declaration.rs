@@ -10,7 +10,7 @@ use lang_c::span::{Node, Span};
 
 use super::builder::Builder;
 use super::context::{Binding, Fault, Lowerer, Outcome, Position};
-use super::declarator::{Declared, Specifiers, Storage, declared_name, own_parameter_list};
+use super::declarator::{Declared, Specifiers, Storage, assembler_name, declared_name, own_parameter_list};
 use super::link::{Definition, FileAssumption, SymbolId, WrittenContract};
 use super::types::{Kind, Parameter, Signature, Ty};
 use crate::frontend::Item;
@@ -120,6 +120,13 @@ impl<'a> Lowerer<'a> {
                 continue;
             }
             let id = self.declare_symbol(name, &specifiers, &declared, item.system)?;
+            // A system header's label picks a variant of a function that the library describes by its C name.
+            if let Some(label) = assembler_name(&declarator.node.declarator.node)
+                && !item.system
+                && !self.linker[id].internal
+            {
+                self.linker.relabel(id, label);
+            }
             if let Some(initialiser) = initialiser {
                 let plan = self.plan(&self.linker[id].ty.clone(), initialiser)?;
                 self.bind(&name.node.name, Binding::Symbol(id, plan.ty.clone()));
@@ -129,7 +136,11 @@ impl<'a> Lowerer<'a> {
                 declared.attributes.argument("alias").or(declared.attributes.argument("weakref"))
                 && let Expression::StringLiteral(target) = &target.node
             {
-                self.linker[id].definition = Some(Definition::Alias(target.node.concat().replace('"', "")));
+                let target = target.node.concat().replace('"', "");
+                if !self.linker[id].internal {
+                    self.linker.exported.insert((self.position.unit, target.clone()));
+                }
+                self.linker[id].definition = Some(Definition::Alias(target));
             } else if specifiers.storage != Storage::Extern
                 && !self.linker[id].is_function()
                 && self.linker[id].definition.is_none()
@@ -183,8 +194,10 @@ impl<'a> Lowerer<'a> {
             return self.invalid(name.span, format!("`{}` is both a function and a variable", name.node.name));
         }
         if attributes.has("constructor") && !system {
-            self.assumptions.push(format!("the constructor {} changes nothing that main relies on", name.node.name));
+            let priority = attributes.argument("constructor").map_or(Ok(u64::MAX), |priority| self.count(priority))?;
+            self.linker.constructors.push((priority, id));
         }
+        self.linker.destructors.extend((attributes.has("destructor") && !system).then_some(id));
         let clauses: Vec<_> = attributes.clauses().collect();
         let contract =
             ty.signature().zip(clauses.first()).map(|(signature, first)| (signature, self.loc(first.keyword)));

@@ -39,6 +39,9 @@ impl<'a> Attributes<'a> {
     }
 }
 
+/// Each step makes a type whose name holds all the earlier ones. C asks for 12.
+const MOST_DERIVATIONS: usize = 256;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Storage {
     #[default]
@@ -97,6 +100,14 @@ pub fn declared_name(declarator: &Declarator) -> Option<&Node<Identifier>> {
         DeclaratorKind::Identifier(name) => Some(name),
         DeclaratorKind::Declarator(inner) => declared_name(&inner.node),
     }
+}
+
+/// The name in `asm("name")`.
+pub fn assembler_name(declarator: &Declarator) -> Option<String> {
+    declarator.extensions.iter().find_map(|extension| match &extension.node {
+        lang_c::ast::Extension::AsmLabel(label) => Some(label.node.concat().replace('"', "")),
+        _ => None,
+    })
 }
 
 /// The parameter list that belongs to the function which a declarator names.
@@ -253,6 +264,11 @@ impl<'a> Lowerer<'a> {
             attributes.0.extend(syntax::attributes(&level.node.extensions));
             levels.push(&level.node.derived);
             next = if let DeclaratorKind::Declarator(inner) = &level.node.kind.node { Some(inner) } else { None };
+        }
+        let steps: usize = levels.iter().map(|level| level.len()).sum();
+        if let Some(declarator) = declarator.filter(|_| steps > MOST_DERIVATIONS) {
+            let message = format!("a declarator has more than {MOST_DERIVATIONS} pointers, arrays and functions");
+            return self.invalid(declarator.span, message);
         }
         let mut ty = self.resized(specifiers.ty.clone(), &attributes)?;
         for derived in levels {

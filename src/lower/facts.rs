@@ -127,7 +127,7 @@ pub fn note_uses(program: &mut Program) {
 }
 
 /// A function fits a call of its own type. One whose type is converted anywhere also fits each call
-/// that passes values of the same kinds and sizes.
+/// that passes values of the same kinds and sizes, and perhaps more.
 pub fn find_candidates(program: &mut Program, converted: &FxHashSet<Shape>) {
     let types = &program.types;
     let taken: Vec<_> = (0..)
@@ -157,7 +157,8 @@ pub fn find_candidates(program: &mut Program, converted: &FxHashSet<Shape>) {
                 let fits = taken.iter().filter(|(_, converted, own, own_result, parameters, variadic)| {
                     let same_results = result.is_none_or(|result| own_result.is_some_and(|own| alike(own, result)));
                     let same_kinds = parameters.iter().zip(&*arguments).all(|(&own, given)| alike(own, given.ty));
-                    (parameters.len() == arguments.len() || (*variadic && parameters.len() < arguments.len()))
+                    (parameters.len() == arguments.len()
+                        || ((*variadic || *converted) && parameters.len() < arguments.len()))
                         && (shape.0.starts_with(&own.0) || (*converted && same_results && same_kinds))
                 });
                 fits.map(|candidate| candidate.0).collect()

@@ -50,7 +50,7 @@ impl<'a> Lowerer<'a> {
         }
         let symbol = &self.linker[symbol_id];
         let mut function = blank_function(symbol.name.clone(), symbol.loc, self.linker.provenance(symbol_id));
-        function.is_static = symbol.internal;
+        function.is_static = self.linker.is_private(symbol_id);
         self.functions.push(function);
         let id = FunctionId(self.functions.len() as u32 - 1);
         self.linker.function_ids.insert(symbol_id, id);
@@ -118,7 +118,8 @@ impl<'a> Lowerer<'a> {
         let Function { name, provenance, loc, .. } = &self.functions[id.index()];
         self.code = Builder::new(name.clone(), *provenance, *loc);
         self.code.result = signature.result.clone();
-        self.code.is_noreturn = self.linker[symbol].noreturn;
+        let is_promised = |other: SymbolId| self.linker[other].noreturn;
+        self.code.is_noreturn = self.linker.namesakes(symbol).into_iter().any(is_promised);
         let contracts = self.linker.contracts(symbol);
         let mut kinds = Vec::new();
         for (index, parameter) in signature.parameters.iter().enumerate() {
@@ -180,6 +181,9 @@ impl<'a> Lowerer<'a> {
                 this.receive(index, &parameter)?;
             }
             this.end_parameters();
+            if this.code.name == "main" {
+                this.start_program(node.node.declarator.span)?;
+            }
             this.reserve_objects(block.span);
             this.block_items(items)?;
             let brace = this.unit().end_loc(block.span);

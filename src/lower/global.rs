@@ -58,7 +58,7 @@ impl<'a> Lowerer<'a> {
         let id = self.add_global(symbol.name.clone(), loc, &ty);
         self.linker.global_ids.insert(symbol_id, id);
         let (symbol, global) = (&self.linker[symbol_id], &mut self.globals[id.index()]);
-        (global.is_static, global.placed) = (symbol.internal, symbol.placed);
+        (global.is_static, global.placed) = (self.linker.is_private(symbol_id), symbol.placed);
         match definition {
             Some(Definition::Initialised(plan)) => {
                 let code = std::mem::take::<Builder>(&mut self.code);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use lang_c::ast::FunctionDefinition;
 use lang_c::span::Node;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::Position;
 use super::initialiser::Plan;
@@ -21,6 +21,8 @@ pub struct SymbolId(pub usize);
 /// All that one unit declares of a name.
 pub struct Symbol<'a> {
     pub name: String,
+    /// What the linker calls it, which an `asm` label changes.
+    link_name: String,
     pub position: Position,
     pub loc: Loc,
     pub ty: Ty,
@@ -71,6 +73,11 @@ pub struct Linker<'a> {
     by_unit: Vec<FxHashMap<String, SymbolId>>,
     /// The external symbols of each name, the library's aside.
     externals: FxHashMap<String, Vec<SymbolId>>,
+    /// The names, each with its unit, that an external alias stands for.
+    pub exported: FxHashSet<(usize, String)>,
+    /// The functions that run before `main`, with their priorities, and those that run after it.
+    pub constructors: Vec<(u64, SymbolId)>,
+    pub destructors: Vec<SymbolId>,
     /// Whether every unit has been read, so that names can be resolved.
     pub linked: bool,
     pub function_ids: FxHashMap<SymbolId, FunctionId>,
@@ -134,6 +141,9 @@ impl<'a> Linker<'a> {
             symbols: Vec::new(),
             by_unit: vec![FxHashMap::default(); units + 1],
             externals: FxHashMap::default(),
+            exported: FxHashSet::default(),
+            constructors: Vec::new(),
+            destructors: Vec::new(),
             linked: false,
             function_ids: FxHashMap::default(),
             global_ids: FxHashMap::default(),
@@ -166,6 +176,7 @@ impl<'a> Linker<'a> {
         let id = SymbolId(self.symbols.len());
         self.symbols.push(Symbol {
             name: name.to_owned(),
+            link_name: name.to_owned(),
             position,
             loc,
             ty: ty.clone(),
@@ -187,6 +198,18 @@ impl<'a> Linker<'a> {
         id
     }
 
+    /// Links an external symbol under the name in its `asm` label.
+    pub fn relabel(&mut self, id: SymbolId, label: String) {
+        let old = std::mem::replace(&mut self[id].link_name, label.clone());
+        self.externals.entry(old).or_default().retain(|&other| other != id);
+        self.externals.entry(label).or_default().push(id);
+    }
+
+    /// Whether only its own unit can name it, even through an alias.
+    pub fn is_private(&self, id: SymbolId) -> bool {
+        self[id].internal && !self.exported.contains(&(self[id].position.unit, self[id].name.clone()))
+    }
+
     /// The user's functions and variables that only one unit can name.
     pub fn statics(&self, unit: usize) -> Vec<SymbolId> {
         self.of_unit(unit, |it| it.internal && !it.system)
@@ -205,7 +228,7 @@ impl<'a> Linker<'a> {
     /// The symbols of all units that share this one's name and linkage, itself included.
     pub fn namesakes(&self, id: SymbolId) -> Vec<SymbolId> {
         let symbol = &self[id];
-        match self.externals.get(&symbol.name) {
+        match self.externals.get(&symbol.link_name) {
             Some(all) if !symbol.internal && symbol.position.unit != self.library() => {
                 all.iter().copied().filter(|&other| self[other].is_function() == symbol.is_function()).collect()
             }

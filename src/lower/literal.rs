@@ -106,6 +106,9 @@ impl Lowerer<'_> {
     fn float_literal(&mut self, literal: &Float, span: Span) -> Outcome<Value> {
         let ty = match &literal.suffix.format {
             FloatFormat::Float => Real::new(self.target(), Precision::Float).into(),
+            FloatFormat::Double if self.target().single_precision_constants => {
+                Real::new(self.target(), Precision::Float).into()
+            }
             FloatFormat::Double => Real::new(self.target(), Precision::Double).into(),
             FloatFormat::LongDouble => Real::new(self.target(), Precision::LongDouble).into(),
             FloatFormat::TS18661Format(format) => self.interchange_type(format),

@@ -34,6 +34,7 @@ mod place;
 mod probes;
 mod record;
 mod spec;
+mod startup;
 mod statement;
 mod survey;
 mod switch;

@@ -176,6 +176,9 @@ impl Lowerer<'_> {
     pub fn field(&mut self, mut memory: Memory, field: &Field) -> Memory {
         self.note_constraint(&memory.ty, memory.source);
         let union = memory.ty.record().is_some_and(|record| record.union);
+        if union {
+            self.note_reinterpreted(&field.ty);
+        }
         let within = |record, start: u64| {
             Path::Following(Member { record, start: start + field.offset, end: start + field.offset + field.size() })
         };

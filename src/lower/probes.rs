@@ -93,8 +93,12 @@ impl<'a> Lowerer<'a> {
     /// Comes before each return.
     pub fn probe_return(&mut self) {
         self.mark_return();
-        if self.code.is_noreturn && self.probes(Check::Noreturn) {
-            let site = self.site_at(Check::Noreturn, self.code.loc, self.code.name.clone());
+        // Callers rely on the promise, so it is an obligation whether or not its own check is on.
+        if self.code.is_noreturn && self.is_reported() {
+            let site = match self.probes(Check::Noreturn) {
+                true => self.site_at(Check::Noreturn, self.code.loc, self.code.name.clone()),
+                false => self.site_at(Check::Postcondition, self.code.loc, "_Noreturn".into()),
+            };
             self.code.emit(crate::ir::Op::Check(site, fold::boolean(false)));
         }
     }

@@ -33,9 +33,9 @@ impl<'a> Lowerer<'a> {
             Statement::Expression(expr) => expr.as_ref().map_or(Ok(()), |expr| self.discard(expr)),
             Statement::If(test) => match syntax::ghost_statement(statement) {
                 Some(inner) => self.in_ghost_code(|this| this.statement(inner)),
-                None => self.if_statement(&test.node),
+                None => self.in_block(span, |this| this.if_statement(&test.node)),
             },
-            Statement::Switch(switch) => self.switch(switch),
+            Statement::Switch(switch) => self.in_block(span, |this| this.switch(switch)),
             Statement::While(it) => {
                 self.iterate(iteration("while", Some(&*it.node.expression), &it.node.statement)).map(drop)
             }
@@ -57,6 +57,14 @@ impl<'a> Lowerer<'a> {
             }
             Statement::Return(value) => self.return_statement(value.as_deref(), span),
             Statement::Asm(assembly) => self.assembly(assembly),
+        }
+    }
+
+    /// An arm or a loop's body is a block even without braces, which ends its compound literals.
+    fn substatement(&mut self, statement: &'a Node<Statement>) -> Outcome<()> {
+        match statement.node {
+            Statement::Compound(_) | Statement::For(_) => self.statement(statement),
+            _ => self.in_block(statement.span, |this| this.statement(statement)),
         }
     }
 
@@ -99,7 +107,7 @@ impl<'a> Lowerer<'a> {
         let end = self.code.new_block();
         for (block, arm) in [(yes, Some(&test.then_statement)), (no, test.else_statement.as_ref())] {
             self.code.current = block;
-            arm.map_or(Ok(()), |arm| self.statement(arm))?;
+            arm.map_or(Ok(()), |arm| self.substatement(arm))?;
             self.code.flow_into(end);
         }
         Ok(())
@@ -153,7 +161,7 @@ impl<'a> Lowerer<'a> {
         let next = self.destination();
         self.code.jumps.breaks.push(end);
         self.code.jumps.continues.push(next);
-        parts.body = self.traced(|this| this.statement(body))?.1;
+        parts.body = self.traced(|this| this.substatement(body))?.1;
         self.code.jumps.breaks.pop();
         self.code.jumps.continues.pop();
         self.code.flow_into(next.block);

@@ -6,6 +6,7 @@
 mod attribute;
 mod clause;
 mod declaration;
+mod depth;
 mod expression;
 mod scope;
 mod spec;
@@ -111,7 +112,14 @@ impl<'t, 'a> Rewriter<'t, 'a> {
         (self.at, self.end, self.depth, self.half_closed) = (chunk.tokens.start, chunk.tokens.end, 0, false);
         self.mode = Mode { spec: chunk.ghost, ghost: chunk.ghost, ..Mode::default() };
         self.local_labels.clear();
+        // Reading up to the limit still gives a function's prototype.
+        let excess = depth::excess(&self.tokens[chunk.tokens.clone()]).map(|offset| self.at + offset);
+        self.end = excess.unwrap_or(self.end);
         let mut outcome = self.external_declaration();
+        if let Some(token) = excess {
+            let message = format!("an expression or a chain of statements is more than {} tokens deep", depth::LIMIT);
+            outcome = Err(SyntaxError { token, message });
+        }
         if outcome.is_ok() && self.at < self.end {
             outcome = self.expected("a declaration");
         }

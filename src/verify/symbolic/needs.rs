@@ -40,11 +40,18 @@ impl Executor<'_> {
         let goals = self.within(callee, Owner::Nobody, entry, |this| {
             let mut goals = Vec::new();
             let placed: Vec<Placed> = summary.needs.iter().map(|need| this.place(entry, need, &mut goals)).collect();
+            // Two variables are always apart, and a summary may name thousands.
+            let is_variable = |placed: &Placed| matches!(placed.need.area, Area::Object(crate::ir::Expr::Global(_)));
+            let others: Vec<usize> = (0..placed.len()).filter(|&at| !is_variable(&placed[at])).collect();
             for (index, a) in placed.iter().enumerate() {
                 if goals.iter().any(|goal| goal.0 == Term::FALSE) {
                     break;
                 }
-                for b in placed[..index].iter().filter(|b| must_be_apart(a, b)) {
+                let earlier: Vec<usize> = match is_variable(a) {
+                    true => others.iter().copied().take_while(|&at| at < index).collect(),
+                    false => (0..index).collect(),
+                };
+                for b in earlier.into_iter().map(|at| &placed[at]).filter(|b| must_be_apart(a, b)) {
                     goals.push((
                         this.separate(entry, a, b),
                         "the callee needs the memory that it writes to be apart from the rest that it uses",

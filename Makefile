@@ -23,7 +23,7 @@ test:
 	$(CARGO) test --locked $(FEATURES)
 
 soak:
-	SUREC_SOAK=$(SOAK) $(CARGO) test --locked --profile $(PROFILE) $(FEATURES) --lib --test soundness -- --nocapture
+	SUREC_SOAK=$(SOAK) $(CARGO) test --locked --profile $(PROFILE) $(FEATURES) --lib --test soundness --test differential -- --nocapture
 
 lint:
 	$(CARGO) fmt --check

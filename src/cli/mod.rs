@@ -43,6 +43,7 @@ pub fn main() -> ExitCode {
         output::note(&format!("surec: error: {message}"));
         Status::Trouble
     });
+    crate::logic::self_check::summary().inspect(|summary| output::note(summary));
     ExitCode::from(status as u8)
 }
 

@@ -13,6 +13,7 @@ mod prover;
 mod quantifiers;
 mod query;
 mod rewrite;
+pub mod self_check;
 mod solver;
 mod term;
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use super::bounds::Search;
 use super::query::Query;
-use super::{Answer, Effort, Facts, Path, Term, Terms};
+use super::{Answer, Effort, Facts, Path, Term, Terms, self_check};
 
 const GLANCE_FUEL: u32 = 20;
 const SEARCH_FUEL: u32 = 60;
@@ -30,6 +30,9 @@ impl Prover {
         let mut search = Search::new(&mut self.terms, &mut self.facts, path, fuel);
         let proved = search.holds(goal, 0);
         self.steps += u64::from(fuel - search.fuel) * STEPS_PER_FUEL;
+        if proved && self_check::is_due() {
+            self_check::confirm(self, path, goal, true);
+        }
         proved
     }
 
@@ -88,6 +91,9 @@ impl Prover {
         let (answer, steps) =
             Query::new(&mut self.terms, hypotheses, effort, self.z3_queries < self.z3_allowance).ask(formula, most);
         self.steps += steps.own;
+        if matches!(answer, Answer::Impossible) && self_check::is_due() {
+            self_check::confirm(self, path, formula, false);
+        }
         self.z3_queries += u32::from(steps.asked_z3);
         answer
     }

@@ -1,7 +1,9 @@
 //! Generated programs must give the same checksum under gcc and in the interpreter.
 //!
-//! `SUREC_SEEDS=1000..2000` runs other seeds. A program that differs is kept, and its path is printed.
+//! `SUREC_SOAK=N` runs N times as many, and `SUREC_FIRST_SEED` moves them.
+//! A program that differs is kept, and its path is printed.
 
+mod csmith;
 mod expressions;
 mod generator;
 #[path = "../support/program.rs"]
@@ -13,7 +15,6 @@ mod types;
 
 use program::Lowered;
 use rayon::prelude::*;
-use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 use surec::checks::Check;
@@ -22,12 +23,6 @@ use surec::settings::Settings;
 use surec::witness::Inputs;
 
 const DRIVER: &str = "#include <stdio.h>\nint main(void) { printf(\"%llu\", checksum()); }\n";
-
-fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("SUREC_SEEDS") else { return 0..48 };
-    let (first, end) = range.split_once("..").expect("SUREC_SEEDS is FIRST..END");
-    first.parse().unwrap()..end.parse().unwrap()
-}
 
 fn native_checksum(source: &str, folder: &Path) -> u64 {
     let (file, binary) = (folder.join("native.c"), folder.join("native"));
@@ -53,6 +48,6 @@ fn difference(seed: u64) -> Option<String> {
 
 #[test]
 fn the_interpreter_agrees_with_gcc() {
-    let differences: Vec<String> = seeds().into_par_iter().filter_map(difference).collect();
+    let differences: Vec<String> = random::seeds(48).into_par_iter().filter_map(difference).collect();
     assert!(differences.is_empty(), "{}", differences.join("\n"));
 }

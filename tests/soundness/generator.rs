@@ -26,7 +26,15 @@ struct pair pairs[4];
 int *slots[2] = {&total, &level};
 unsigned long long wide;
 unsigned char narrow;
+static int head, ring[4];
+static unsigned char depth;
+static struct node *chain;
+static int (*hook)(int *);
 ";
+
+/// The variables that a run can change.
+pub const VARIABLES: &str =
+    "total level table cursor shared last grid pairs slots wide narrow head ring depth chain hook";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Feature {
@@ -50,6 +58,8 @@ pub enum Feature {
     Jumps,
     Tables,
     Wide,
+    /// Counters in statics and members, which functions keep within bounds or fail to.
+    State,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -123,7 +133,7 @@ pub fn program(seed: u64) -> String {
     let rare = [Records, Lists, Unions, Casts, Recursion, Heap, Library, Strings, Contracts, Unset, Indirection];
     let all = usual
         .into_iter()
-        .chain(rare.into_iter().chain([Callbacks, Bits, Jumps, Tables, Wide]).map(|feature| (feature, 1)));
+        .chain(rare.into_iter().chain([Callbacks, Bits, Jumps, Tables, Wide, State]).map(|feature| (feature, 1)));
     let features = all.filter(|&(_, quarters)| random.below(4) < quarters).map(|entry| entry.0).collect();
     let mut generator = Generator {
         random,
@@ -310,6 +320,9 @@ impl Generator {
         if self.has(Feature::Tables) {
             let cells = ["grid[0][1]", "grid[1][0]", "pairs[0].first", "pairs[1].second", "*slots[0]", "*slots[1]"];
             cells.iter().for_each(|cell| self.line(format!("SHOW({cell});")));
+        }
+        if self.has(Feature::State) {
+            ["head", "depth", "ring[0]", "chain == 0"].iter().for_each(|value| self.line(format!("SHOW({value});")));
         }
         if self.has(Feature::Wide) {
             ["wide", "wide >> 32", "narrow"].iter().for_each(|value| self.line(format!("SHOW({value});")));

@@ -3,8 +3,11 @@
 //! `SUREC_SOAK=N` runs N times as many programs, and `SUREC_FIRST_SEED` moves them. A program that
 //! shows a fault is cut down and kept, and its path is printed.
 
+mod arithmetic;
+mod cache;
 mod expressions;
 mod generator;
+mod native;
 mod oracle;
 #[path = "../support/program.rs"]
 mod program;
@@ -12,16 +15,14 @@ mod program;
 mod random;
 mod shrink;
 mod statements;
+mod structures;
 
 use oracle::{Judgement, Tally};
+use random::seeds;
 use rayon::prelude::*;
 
 const PROGRAMS: u64 = 20;
 const STACK_BYTES: usize = 256 << 20;
-
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |text| text.parse().expect(name))
-}
 
 fn judge_seed(seed: u64) -> Tally {
     let template = shrink::viable(generator::program(seed));
@@ -38,14 +39,13 @@ fn judge_seed(seed: u64) -> Tally {
 
 #[test]
 fn no_run_fails_without_a_finding() {
-    let first = setting("SUREC_FIRST_SEED", 0);
-    let seeds = first..first + PROGRAMS * setting("SUREC_SOAK", 1);
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
-    pool.expect("nothing has used the pool yet");
-    let tally = seeds.into_par_iter().map(judge_seed).reduce(Tally::default, Tally::plus);
+    let seeds = seeds(PROGRAMS);
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().unwrap();
+    let tally = pool.install(|| seeds.into_par_iter().map(judge_seed).reduce(Tally::default, Tally::plus));
     eprintln!("{tally:?}");
     assert_eq!(tally.faults, 0, "each is described above");
     // A verifier that gave up on everything, or programs that never failed, would also show no fault.
+    assert!(tally.native_runs > 20 * tally.programs);
     assert!(tally.cleared_sites > 4 * tally.findings);
     assert!(tally.judged_failures > 10 * tally.programs && tally.denials > tally.programs);
 }

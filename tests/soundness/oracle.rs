@@ -4,6 +4,7 @@
 //! they show on some inputs. They are then replaced by assertions that those very runs do not
 //! happen, which the verifier can prove only if it is wrong about one of the values.
 
+use crate::native;
 use crate::program::Lowered;
 use crate::random::Random;
 use std::collections::BTreeSet;
@@ -35,6 +36,11 @@ pub struct Tally {
     pub judged_failures: usize,
     /// Assertions that deny a run.
     pub denials: usize,
+    /// Runs that ended well in the interpreter, and were repeated under gcc's sanitizers.
+    pub native_runs: usize,
+    /// Functions that failed in no run, and those of them with no finding.
+    pub unfailing_functions: usize,
+    pub cleared_functions: usize,
 }
 
 impl Tally {
@@ -46,6 +52,9 @@ impl Tally {
             findings: self.findings + other.findings,
             judged_failures: self.judged_failures + other.judged_failures,
             denials: self.denials + other.denials,
+            native_runs: self.native_runs + other.native_runs,
+            unfailing_functions: self.unfailing_functions + other.unfailing_functions,
+            cleared_functions: self.cleared_functions + other.cleared_functions,
         }
     }
 }
@@ -81,7 +90,8 @@ pub fn fatal_lines(template: &str) -> Result<Vec<usize>, String> {
 
 pub fn judge(template: &str) -> Result<Judgement, String> {
     let settings = settings();
-    let source = deny_observations(template, &showing(template)?);
+    let showing = showing(template)?;
+    let source = deny_observations(template, &showing);
     let mut lowered = Lowered::new(&source, &[], &settings);
     let results = surec::verify::verify(&lowered.program, &settings, None, &|_| {});
     let findings = findings(&results);
@@ -90,14 +100,46 @@ pub fn judge(template: &str) -> Result<Judgement, String> {
         Tally { programs: 1, cleared_sites: sites - findings.len(), findings: findings.len(), ..Tally::default() };
     tally.denials = source.matches("if (a == ").count();
     let fault = results.iter().find_map(|result| wrong_result(&lowered, result));
-    let fault = fault.or_else(|| missed_failure(&mut lowered, &findings, &mut tally));
+    let mut failing = BTreeSet::new();
+    let fault = fault.or_else(|| missed_failure(&mut lowered, &findings, &mut failing, &mut tally));
+    for result in results.iter().filter(|result| !failing.contains(&result.function)) {
+        let verdicts = || result.obligations.iter().map(|each| &each.verdict);
+        tally.unfailing_functions += usize::from(!verdicts().any(|verdict| matches!(verdict, Verdict::Violated(_))));
+        tally.cleared_functions += usize::from(verdicts().all(is_cleared));
+    }
+    let runs = good_runs(template, &showing);
+    tally.native_runs = runs.len();
+    let fault = fault.or_else(|| native::difference(template, SHOW, &runs));
     tally.faults = usize::from(fault.is_some());
     Ok(Judgement { fault: fault.map(|(kind, details)| Fault { kind, details, source }), tally })
 }
 
+fn is_cleared(verdict: &Verdict) -> bool {
+    matches!(verdict, Verdict::Proved | Verdict::Required)
+}
+
+/// The runs that return: each input's, and for the first few, one for each value that they can show.
+fn good_runs(template: &str, showing: &Lowered) -> Vec<native::Run> {
+    let (most_shown, mut runs) = (template.matches("SHOW(").count() as i32 / 2, Vec::new());
+    for driver in drivers(&showing.program) {
+        let run = |values, shown| match drive(showing, &driver, values, shown).outcome {
+            Outcome::Returned(Some(Value::Int(result))) => {
+                Some(native::Run { driver: driver.clone(), values, shown, result: result.as_i32() })
+            }
+            _ => None,
+        };
+        let plain: Vec<native::Run> = inputs().filter_map(|values| run(values, -1)).collect();
+        for values in plain.iter().take(DENIED_RUNS).map(|each| each.values) {
+            runs.extend((0..most_shown).filter_map(|shown| run(values, shown)));
+        }
+        runs.extend(plain);
+    }
+    runs
+}
+
 fn findings(results: &[FunctionResult]) -> BTreeSet<SiteRef> {
     let all = results.iter().flat_map(|result| result.obligations.iter().map(|each| (result.function, each)));
-    all.filter(|(_, each)| !matches!(each.verdict, Verdict::Proved | Verdict::Required))
+    all.filter(|(_, each)| !is_cleared(&each.verdict))
         .map(|(function, each)| SiteRef { function, site: each.site })
         .collect()
 }
@@ -118,11 +160,17 @@ fn wrong_result(lowered: &Lowered, result: &FunctionResult) -> Option<(String, S
     })
 }
 
-fn missed_failure(lowered: &mut Lowered, findings: &BTreeSet<SiteRef>, tally: &mut Tally) -> Option<(String, String)> {
+fn missed_failure(
+    lowered: &mut Lowered,
+    findings: &BTreeSet<SiteRef>,
+    failing: &mut BTreeSet<FunctionId>,
+    tally: &mut Tally,
+) -> Option<(String, String)> {
     let doubtful = mark_doubtful_calls(&mut lowered.program, findings);
     for (name, values) in drivers(&lowered.program).iter().flat_map(|name| inputs().map(move |each| (name, each))) {
         let run = drive(lowered, name, values, -1);
         let Outcome::Failed { path, .. } = &run.outcome else { continue };
+        failing.extend(path.iter().map(|site| site.function));
         if doubtful.iter().any(|point| run.choices_taken.contains_key(point)) {
             continue;
         }

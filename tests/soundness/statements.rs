@@ -75,6 +75,9 @@ impl Generator {
     /// Gives `None` where what it drew does not fit here.
     fn statement(&mut self, depth: usize) -> Option<()> {
         let text = match self.random.below(33) {
+            _ if self.uses(Feature::State, 3) => self.change_state(),
+            _ if self.uses(Feature::Lists, 5) => self.change_list()?,
+            _ if self.uses(Feature::Callbacks, 8) => self.use_hook(),
             0..5 => format!("{} = {};", self.place(), self.number(2)),
             5 => format!("{}{};", self.place(), self.random.pick(&["++", "--", " += 2", " ^= 1"])),
             6..9 if depth > 0 => {

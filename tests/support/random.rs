@@ -22,3 +22,10 @@ impl Random {
         items[self.below(items.len())].clone()
     }
 }
+
+/// `count` seeds, or `SUREC_SOAK` times as many, from `SUREC_FIRST_SEED` on.
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect(name));
+    let first = setting("SUREC_FIRST_SEED", 0);
+    first..first + count * setting("SUREC_SOAK", 1)
+}

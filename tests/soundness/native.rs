@@ -1,0 +1,64 @@
+//! Repeats the interpreter's good runs under gcc's sanitizers, which share no code with surec.
+
+use crate::generator::VARIABLES;
+use std::process::Command;
+
+const FLAGS: &str = "-w -O0 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
+                     -Dmain=program_main -Dport=next_input()";
+
+pub struct Run {
+    pub driver: String,
+    pub values: [i32; 3],
+    pub shown: i32,
+    pub result: i32,
+}
+
+/// Prints each run's result, and puts the variables back after it.
+fn harness(runs: &[Run]) -> String {
+    let for_variables = |form: &str| VARIABLES.split(' ').map(|name| form.replace('@', name)).collect::<String>();
+    let row =
+        |Run { driver, values: [a, b, c], shown, .. }: &Run| format!("{{{driver}, {{{a}, {b}, {c}, {shown}}}}},\n");
+    format!(
+        "\nstatic const struct {{ int (*driver)(void); int inputs[4]; }} runs[] = {{ {} }};
+        #undef main
+        static int run, taken;
+        volatile int next_input() {{ return taken < 4 ? runs[run].inputs[taken++] : 0; }}
+        int dprintf(int, const char *, ...);
+        int main(void) {{
+            {}
+            for (; run < sizeof runs / sizeof *runs; run++, taken = 0) {{
+                dprintf(1, \"%d\\n\", runs[run].driver());
+                {}
+            }}
+        }}\n",
+        runs.iter().map(row).collect::<String>(),
+        for_variables("char saved_@[sizeof @]; memcpy(saved_@, &@, sizeof @);"),
+        for_variables("memcpy(&@, saved_@, sizeof @);"),
+    )
+}
+
+/// The first run that fails or gives another result, as a kind of fault and its details.
+pub fn difference(template: &str, show: &str, runs: &[Run]) -> Option<(String, String)> {
+    runs.first()?;
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("program.c"), format!("{template}{}", harness(runs))).unwrap();
+    let mut gcc = Command::new("gcc");
+    gcc.args(FLAGS.split(' ')).args([show, "-I", concat!(env!("CARGO_MANIFEST_DIR"), "/c-headers"), "program.c"]);
+    let built = gcc.current_dir(&folder).output().unwrap();
+    assert!(built.status.success(), "{}\n{template}", String::from_utf8_lossy(&built.stderr));
+
+    let mut program = Command::new("timeout");
+    program.arg("60").arg(folder.path().join("a.out"));
+    let ran =
+        program.env("ASAN_OPTIONS", "detect_leaks=0:detect_stack_use_after_return=1:symbolize=0").output().unwrap();
+    let (printed, complaint) = (String::from_utf8_lossy(&ran.stdout), String::from_utf8_lossy(&ran.stderr));
+    let mut results = printed.lines().map(|line| line.parse::<i32>().unwrap());
+    runs.iter().find_map(|Run { driver, values, shown, result }| {
+        let (kind, found) = match results.next() {
+            Some(native) if native == *result => return None,
+            Some(native) => ("another result under gcc", format!("gives {native}, not {result}")),
+            None => ("a failure only under gcc", complaint.lines().take(2).collect()),
+        };
+        Some((kind.into(), format!("{driver} on {values:?}, showing value {shown}: {found}")))
+    })
+}

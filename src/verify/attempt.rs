@@ -10,7 +10,7 @@ use super::infer::precondition::Precondition;
 use super::infer::variants::{self, Ending};
 use super::print::Printer;
 use super::summary::{Outcome, Requirement, Summary};
-use super::symbolic::{Executor, Goal, Kind, Mode, OVER_BUDGET, UNKNOWN_POINTER};
+use super::symbolic::{Executor, Goal, Mode, OVER_BUDGET, UNKNOWN_POINTER};
 use crate::checks::{Check, Duty};
 use crate::ir::{FunctionId, SiteId, SiteMode};
 use crate::logic::{Answer, Effort, Term};
@@ -139,11 +139,8 @@ impl<'a> Attempt<'a> {
         let closed = !self.run.context.infers_precondition(self.run.function);
         let run = &mut self.run;
         let of_unknown_memory = |goal: &Goal| {
-            let unknown = |leaf: Term, run: &Executor| {
-                run.objects
-                    .find(leaf)
-                    .is_some_and(|object| matches!(object.kind, Kind::Reached(_) | Kind::Unknown { valid: false }))
-            };
+            let unknown =
+                |leaf: Term, run: &Executor| run.objects.find(leaf).is_some_and(super::symbolic::Object::is_lost);
             goal.note == Some(UNKNOWN_POINTER)
                 || goal.origin.is_none()
                     && goal.note.is_none()

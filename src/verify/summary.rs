@@ -3,7 +3,7 @@
 //! Expressions are read in the state on entry, unless they are under [`EXIT`].
 
 use super::symbolic::{Definedness, Shape, Zone};
-use crate::ir::{Access, BoundId, Expr, Member, SiteId, SiteRef, SnapshotId};
+use crate::ir::{Access, BoundId, Expr, Member, SiteId, SiteRef, SnapshotId, TypeId};
 use crate::logic::Interval;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -60,6 +60,21 @@ pub struct Need {
     pub non_null: bool,
     /// The bytes that a non-null pointer must have after it.
     pub room: i128,
+    /// The struct that the function takes the object to be, and whether it uses it as others too.
+    pub view: Option<TypeId>,
+    pub recast: bool,
+    /// What it does with the nodes that it finds in an area that is not one object.
+    pub nodes: Vec<NodeUse>,
+}
+
+/// What every link of one type must lead to, unless it is null.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NodeUse {
+    pub pointee: TypeId,
+    pub room: i128,
+    pub writable: bool,
+    /// The start, end, stride and shape of the scalars that are read.
+    pub initialised: Vec<(i128, i128, i128, Shape)>,
 }
 
 /// Bytes counted from a pointer.
@@ -102,6 +117,12 @@ pub enum Unknown {
     /// A new heap block of this size.
     Block(Expr),
     Pointer(Vec<Area>),
+    /// Null, a link that the areas held on entry, a complete new node, or one of `named`.
+    Node {
+        areas: Vec<Area>,
+        pointee: TypeId,
+        named: Vec<Expr>,
+    },
     /// Bound by a quantifier.
     Variable,
 }
@@ -152,6 +173,12 @@ pub enum Change {
     FreeSome(Area),
     /// Pointers into the second may have been stored in the first.
     Link(Area, Area),
+    /// A function with no body has been given the area, and may have stored pointers to it in what it wrote.
+    Hand(Area),
+    /// Some link to this type may lead to the place.
+    Hold(Expr, TypeId),
+    /// Some link to this type may be invalid.
+    Stray(TypeId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -161,6 +188,23 @@ pub struct Scrambling {
     pub definedness: Definedness,
     /// Whether a function with no body chooses the new content.
     pub external: bool,
+    pub content: Content,
+}
+
+/// What a write does to the links of linked structures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Content {
+    /// It spoils any that it overlaps.
+    Bytes,
+    /// It spoils none.
+    Data,
+    /// It stores links to this type: ones that it could reach, complete nodes, or what is held.
+    Links(TypeId),
+}
+
+impl Scrambling {
+    pub const PLAIN: Scrambling =
+        Scrambling { member: None, definedness: Definedness::Kept, external: false, content: Content::Bytes };
 }
 
 impl Need {
@@ -178,6 +222,9 @@ impl Need {
             writable: false,
             non_null: false,
             room: 0,
+            view: None,
+            recast: false,
+            nodes: Vec::new(),
         }
     }
 }
@@ -185,7 +232,7 @@ impl Need {
 impl Outcome {
     /// That of a function that may do anything.
     pub fn unknown() -> Outcome {
-        let how = Scrambling { member: None, definedness: Definedness::Kept, external: false };
+        let how = Scrambling::PLAIN;
         let changes =
             [Change::ScrambleArea { area: Area::Anywhere, how }, Change::Link(Area::Anywhere, Area::Anywhere)];
         Outcome {

@@ -4,7 +4,7 @@ use super::subjects;
 use crate::ir::Expr;
 use crate::logic::{Node, Term};
 use crate::verify::express::{Expresser, areas};
-use crate::verify::summary::{Area, Elements, Need, Stretch};
+use crate::verify::summary::{Area, Elements, Need, NodeUse, Stretch};
 use crate::verify::symbolic::{Executor, Kind, Object, Reach, Shape, Zone};
 use rustc_hash::FxHashMap;
 
@@ -108,6 +108,50 @@ pub fn needs(run: &mut Executor, extents: &Extents) -> Vec<Need> {
             needs.extend((!needs.contains(&need)).then_some(need));
         }
     }
+    needs.extend(node_needs(run));
+    needs
+}
+
+/// What the function does with the nodes that only the ambient conditions vouch for.
+fn node_needs(run: &mut Executor) -> Vec<Need> {
+    let used = |object: &&Object| {
+        let usage = &object.usage;
+        usage.live || usage.writable || usage.room > 0 || !usage.read.is_empty()
+    };
+    let nodes = run
+        .objects
+        .iter()
+        .filter(used)
+        .filter_map(|object| Some((object.nodes.as_ref()?.pointee, object.zone, object.usage.clone())));
+    let (mut needs, mut found) = (Vec::<Need>::new(), FxHashMap::default());
+    for (pointee, zone, usage) in nodes.collect::<Vec<_>>() {
+        for area in
+            found.entry(zone).or_insert_with(|| areas(run, zone)).iter().filter(|area| !matches!(area, Area::Object(_)))
+        {
+            let at = needs.iter().position(|need| need.area == *area).unwrap_or_else(|| {
+                needs.push(Need { live: true, ..Need::nothing(area.clone(), zone) });
+                needs.len() - 1
+            });
+            let need = &mut needs[at];
+            need.zone = need.zone.union(zone);
+            let at = need.nodes.iter().position(|known| known.pointee == pointee).unwrap_or_else(|| {
+                need.nodes.push(NodeUse { pointee, room: 0, writable: false, initialised: Vec::new() });
+                need.nodes.len() - 1
+            });
+            let wanted = &mut need.nodes[at];
+            (wanted.room, wanted.writable) = (wanted.room.max(usage.room), wanted.writable || usage.writable);
+            let bytes =
+                |term| run.prover.terms.value(term).expect("a node's flags are granted only at constant places");
+            for read in &usage.read {
+                let Reach::Between(start, end) = read.reach else {
+                    unreachable!("a node's flags are granted only at constant places")
+                };
+                wanted.initialised.push((bytes(start) + read.phase, bytes(end), read.stride, read.shape));
+            }
+            wanted.initialised.sort_by_key(|read| (read.0, read.1, read.2, read.3.start, read.3.width));
+            wanted.initialised.dedup();
+        }
+    }
     needs
 }
 
@@ -178,5 +222,7 @@ fn need_of(run: &mut Executor, extents: &Extents, object: &Object) -> Option<Nee
         room: usage.room,
         ..blank.clone()
     };
-    (need != blank).then_some(need)
+    let is_record = |&ty: &crate::ir::TypeId| matches!(run.program.ty(ty).kind, crate::ir::TypeKind::Record { .. });
+    let view = object.view.or(object.element).filter(is_record).filter(|_| entry);
+    (need != blank).then_some(Need { view, recast: object.recast, ..need })
 }

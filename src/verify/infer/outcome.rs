@@ -6,9 +6,10 @@ use super::posts::{self, Output, Role};
 use crate::ir::{Binary, Expr, Member, Unary};
 use crate::logic::{Effort, Interval, Path, Term};
 use crate::verify::express::{Expresser, areas, moved};
-use crate::verify::summary::{Change, Effect, Outcome, Scrambling, Unknown};
+use crate::verify::summary::{Change, Content, Effect, Outcome, Scrambling, Unknown};
 use crate::verify::symbolic::{
-    Definedness, Event, Executor, Kind, Memory, Pointer, Probe, Reach, Shape, State, Value, Zone,
+    Definedness, Event, Executor, Kind, Leftover, Meaning, Memory, Pointer, Probe, Reach, Shape, State, Value,
+    Vouching, Zone,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
@@ -47,6 +48,7 @@ struct Describer<'r, 'a> {
     extents: &'r Extents,
     detail: Detail,
     exit: State,
+    end: Vouching,
     expresser: Expresser,
     /// The terms that the summary holds so far.
     held: FxHashSet<Term>,
@@ -66,11 +68,17 @@ pub fn describe(run: &mut Executor, extents: &Extents, detail: Detail) -> Descri
         };
     };
     let (expresser, written) = (Expresser::with_unknowns(), Some(Vec::new()));
+    let end = Vouching::new(&exit, |run, place| {
+        matches!(run.objects.get(place.object).kind, Kind::Entry | Kind::Global(_))
+            && !run.objects.get(place.object).private
+            && Expresser::default().pointer(run, place).is_some()
+    });
     let mut describer = Describer {
         run,
         extents,
         detail,
         exit,
+        end,
         expresser,
         held: FxHashSet::default(),
         blocks: IndexSet::new(),
@@ -166,10 +174,12 @@ impl Describer<'_, '_> {
             Value::Pointer(pointer) => pointer,
         };
         let mut targets = self.run.targets_at(self.exit.path, pointer);
+        // What was never written need not be told apart, since reading it is a fault.
+        targets.retain(|target| !self.is_rubbish(target.1.object));
         targets.sort_by_key(|target| target.1.object == Term::ZERO);
         let mut choice = None;
         for (guard, target) in targets {
-            let own = self.target(target, role);
+            let own = self.target((guard, target), role);
             choice = Some(match choice {
                 None => own,
                 Some(rest) => {
@@ -182,9 +192,33 @@ impl Describer<'_, '_> {
         choice.unwrap_or(Expr::Null)
     }
 
-    fn target(&mut self, target: Pointer, role: Role) -> Expr {
+    fn is_rubbish(&self, object: Term) -> bool {
+        let holder = || self.run.objects.find(self.run.prover.terms.children(object)[0]);
+        self.run.context.settings.checks.contains(crate::checks::Check::Uninit)
+            && matches!(self.run.meaning(object), Some(Meaning::Later(Memory::ENTRY, _, None)))
+            && holder().is_some_and(|holder| matches!(holder.kind, Kind::Made { heap: true, .. }))
+    }
+
+    /// A pointer that callers cannot name.
+    fn untraced(&mut self, (guard, target): (Term, Pointer)) -> Unknown {
         let object = self.run.objects.get(target.object);
-        let (kind, zone, root) = (object.kind, object.zone, object.pointer);
+        let (zone, pointee) =
+            (object.zone, object.nodes.as_ref().filter(|_| object.pointer == target).map(|nodes| nodes.pointee));
+        let node = pointee.and_then(|pointee| {
+            let sources = self.run.vouch(&mut self.end, (guard, target), pointee)?;
+            let named: Option<Vec<Expr>> =
+                sources.iter().map(|source| self.expresser.pointer(self.run, source.1)).collect();
+            // A node that the function made can lead anywhere that its links do.
+            let made = Zone { own: zone.own & Zone::MADE.own, ..Zone::default() };
+            let within = zone.union(self.run.log.reach(made));
+            Some(Unknown::Node { areas: areas(self.run, within), pointee, named: named? })
+        });
+        node.unwrap_or_else(|| Unknown::Pointer(areas(self.run, zone)))
+    }
+
+    fn target(&mut self, (guard, target): (Term, Pointer), role: Role) -> Expr {
+        let object = self.run.objects.get(target.object);
+        let (kind, root) = (object.kind, object.pointer);
         let sizes = Interval::new(-self.run.max_size(), self.run.max_size());
         if matches!(kind, Kind::Made { heap: true, .. })
             && self.blocks.len() < MAX_SPANS
@@ -202,7 +236,7 @@ impl Describer<'_, '_> {
             _ => self.expresser.root(self.run, target.object),
         };
         let Some(mut base) = named else {
-            let unknown = Unknown::Pointer(areas(self.run, zone));
+            let unknown = self.untraced((guard, target));
             let (unknown, null) = (self.expresser.declare(unknown), target.is_null(&mut self.run.prover.terms));
             let null =
                 self.output(null, if role == Role::Result { Role::NullResult } else { Role::Flag }, Interval::BIT);
@@ -278,10 +312,21 @@ impl Describer<'_, '_> {
                 continue;
             }
             let exact = self.detail == Detail::Exact && effects.len() < MAX_SPANS;
+            let seen = match entry.event {
+                Event::Store { to, .. }
+                | Event::Fill { to, .. }
+                | Event::Copy { to, .. }
+                | Event::Scramble { to, .. } => self.is_visible(to.object),
+                _ => true,
+            };
+            if !seen {
+                continue;
+            }
+            let content = self.run.content_of(&mut self.end, *memory);
             // Once nothing exact comes after it, a second event of one kind adds nothing.
             if !exact
                 && let Some(kind) = self.kind_of(entry.event, entry.zone)
-                && !kinds.insert(kind)
+                && !kinds.insert((kind, content))
             {
                 continue;
             }
@@ -289,7 +334,7 @@ impl Describer<'_, '_> {
                 entry.event,
                 Event::Store { to, .. } | Event::Copy { to, .. } | Event::Scramble { to, .. } if self.is_volatile(to)
             );
-            for (change, sure) in self.changes(*memory, exact) {
+            for (change, sure) in self.changes(*memory, exact, content) {
                 let blind = Effect { when: Expr::int(1), change, volatile };
                 // What may be done at will, and is done unconditionally, need only be done last.
                 if !sure && let Some(earlier) = effects.iter().position(|effect| *effect == blind) {
@@ -335,7 +380,7 @@ impl Describer<'_, '_> {
             Event::Store { to, member, set: Term::TRUE, .. }
                 if matches!(self.run.objects.get(to.object).kind, Kind::Reached(_) | Kind::Unknown { .. }) =>
             {
-                Some((zone, None, Scrambling { member, definedness: Definedness::Kept, external: false }))
+                Some((zone, None, Scrambling { member, ..Scrambling::PLAIN }))
             }
             _ => None,
         }
@@ -405,11 +450,11 @@ impl Describer<'_, '_> {
     }
 
     /// What the event does for callers, each with whether it must not be done unless it happened.
-    fn changes(&mut self, memory: Memory, exact: bool) -> Vec<(Change, bool)> {
+    fn changes(&mut self, memory: Memory, exact: bool, content: Content) -> Vec<(Change, bool)> {
         let entry = *self.run.log.entry(memory);
-        let plain = Scrambling { member: None, definedness: Definedness::Kept, external: false };
+        let plain = Scrambling { content, ..Scrambling::PLAIN };
         let (to, size, indexed, how) = match entry.event {
-            Event::Start | Event::Join { .. } => return Vec::new(),
+            Event::Start | Event::Join { .. } | Event::Held(..) | Event::Stray(_) => return Vec::new(),
             Event::ScrambleZone(how) => return self.over_areas(entry.zone, |area| Change::ScrambleArea { area, how }),
             Event::FreeSome => return self.over_areas(entry.zone, Change::FreeSome),
             Event::Free(object) if !self.is_visible(object) => return Vec::new(),
@@ -422,11 +467,7 @@ impl Describer<'_, '_> {
                     .map(|pointer| vec![(Change::Free(pointer), true)])
                     .unwrap_or_else(|| self.over_areas(entry.zone, Change::FreeSome));
             }
-            Event::Store { to, .. } | Event::Fill { to, .. } | Event::Copy { to, .. } | Event::Scramble { to, .. }
-                if !self.is_visible(to.object) =>
-            {
-                return Vec::new();
-            }
+
             Event::Store { to, shape, member, set, .. } => {
                 let lost = set != Term::TRUE && self.run.relying_on_callers(Path::ROOT, set) != Term::TRUE;
                 (
@@ -486,6 +527,7 @@ impl Describer<'_, '_> {
                 }
             }
         };
+        let how = Scrambling { content, ..how };
         match self.covering_span(to, size, indexed) {
             Some((to, size)) => vec![(Change::Scramble { to, size, how }, false)],
             None => self.over_areas(entry.zone, |area| Change::ScrambleArea { area, how }),
@@ -588,13 +630,22 @@ impl Describer<'_, '_> {
 
     /// Where pointers may have been stored other than in cells.
     fn links(&mut self) -> Vec<Effect> {
-        let mut effects = Vec::new();
+        let handed = self.areas_and_blocks(self.run.log.handed_out).into_iter().map(Change::Hand);
+        let leftovers = self.end.leftovers.clone().into_iter().map(|leftover| match leftover {
+            Leftover::Held(place, pointee) => self
+                .expresser
+                .pointer(self.run, place)
+                .map_or(Change::Stray(pointee), |place| Change::Hold(place, pointee)),
+            Leftover::Stray(pointee) => Change::Stray(pointee),
+        });
+        let mut effects: Vec<Effect> =
+            handed.chain(leftovers).map(|change| Effect { when: Expr::int(1), change, volatile: false }).collect();
         for (holder, target) in self.run.log.links.clone() {
             let holders = self.areas_and_blocks(holder);
             let mut targets = if holders.is_empty() {
                 Vec::new()
             } else {
-                self.areas_and_blocks(target.union(self.run.log.reach(target)))
+                self.areas_and_blocks(target.union(self.run.log.kept_reach(target)))
             };
             targets.retain(|target| !matches!(target, crate::verify::summary::Area::Beyond(pointer) if holders.contains(&crate::verify::summary::Area::Object(pointer.clone()))));
             let objects: Vec<_> = targets

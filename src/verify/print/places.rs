@@ -19,7 +19,9 @@ impl Printer<'_, '_> {
     }
 
     pub fn element_size(&self, object: Term) -> i128 {
-        let element = self.run.objects.find(object).and_then(|found| found.element);
+        let element = self.run.objects.find(object).and_then(|found| {
+            if self.variable_type(object).is_some() { found.element } else { found.view.or(found.element) }
+        });
         element.map_or(1, |ty| i128::from(self.run.program.ty(ty).size).max(1))
     }
 
@@ -44,6 +46,17 @@ impl Printer<'_, '_> {
         }
     }
 
+    /// The same, as the struct that the function takes it to be.
+    fn viewed_root(&mut self, object: Term) -> Option<Text> {
+        let (root, view) = (self.root(object)?, self.run.objects.find(object)?.view);
+        Some(match view.filter(|_| self.variable_type(object).is_none()) {
+            Some(view) => {
+                Text(format!("({} *){}", self.run.program.ty(view).name, root.at(Binding::Prefix)), Binding::Prefix)
+            }
+            None => root,
+        })
+    }
+
     /// The type of the variable that the object is, if it is one.
     fn variable_type(&self, object: Term) -> Option<TypeId> {
         let found = self.run.objects.find(object)?;
@@ -58,7 +71,7 @@ impl Printer<'_, '_> {
     pub(super) fn counted_pointer(&mut self, object: Term, in_elements: bool) -> Option<Text> {
         let variable =
             self.variable_type(object).filter(|&ty| !matches!(self.run.program.ty(ty).kind, TypeKind::Array { .. }));
-        let root = self.root(object)?;
+        let root = if in_elements { self.viewed_root(object)? } else { self.root(object)? };
         let root = if variable.is_some() { Text(format!("&{}", root.0), Binding::Prefix) } else { root };
         Some(if in_elements || self.element_size(object) == 1 {
             root
@@ -104,8 +117,8 @@ impl Printer<'_, '_> {
     /// With no shape, any place that starts there.
     fn place(&mut self, object: Term, offset: Term, shape: Option<Shape>) -> Option<Text> {
         let (root, distance, found) =
-            (self.root(object)?, self.distance(object, offset)?, self.run.objects.find(object)?);
-        let typed = match (self.variable_type(object), found.element) {
+            (self.viewed_root(object)?, self.distance(object, offset)?, self.run.objects.find(object)?);
+        let typed = match (self.variable_type(object), found.view.or(found.element)) {
             (Some(ty), _) => self.path(ty, distance.clone(), shape).map(|path| Text::name(format!("{}{path}", root.0))),
             (None, Some(element)) => {
                 let indexed = found.array || found.usage.room == 0;

@@ -1,7 +1,7 @@
 //! Carries out what a summary says that a call does.
 
 use super::step::{Ended, Flow};
-use super::{Event, Executor, Owner, State, Value, Zone};
+use super::{Event, Executor, Leftover, Owner, State, Value, Zone};
 use crate::ir::{Binary, BoundId, Expr, FunctionId};
 use crate::logic::Term;
 use crate::verify::summary::{Change, EXIT, Effect, Outcome, Unknown};
@@ -43,6 +43,14 @@ impl Executor<'_> {
                     this.take_effect(entry, &mut exit, effect);
                 }
                 this.writing_volatile = false;
+                for (index, unknown) in (0..).zip(&outcome.unknowns) {
+                    if let Unknown::Node { .. } = unknown {
+                        let node = this.activation().bound[&BoundId(index)].pointer();
+                        let nodes = this.objects.get_mut(node.object).nodes.as_mut();
+                        // What the call leaves behind accounts for the links of the nodes that it made.
+                        nodes.into_iter().for_each(|nodes| std::rc::Rc::make_mut(nodes).drawn_at = exit.memory);
+                    }
+                }
                 exit.result = match (&outcome.result, this.current().result) {
                     (Some(result), Some(ty))
                         if met || super::Shape::of(this.program, ty, None).scalar == super::Scalar::Pointer =>
@@ -83,6 +91,22 @@ impl Executor<'_> {
                     areas.iter().fold(made.union(Zone::UNNAMED), |zone, area| zone.union(self.area_zone(entry, area)));
                 Value::Pointer(self.unknown_pointer(zone, false, None))
             }
+            Unknown::Node { areas, pointee, named } => {
+                let zone =
+                    areas.iter().fold(made.union(Zone::UNNAMED), |zone, area| zone.union(self.area_zone(entry, area)));
+                let node = self.unknown_pointer(zone, false, Some(*pointee));
+                let sources = self.linked_in(entry.memory, zone, *pointee).and_then(|mut sources| {
+                    for place in named {
+                        let place = self.pointer(entry, place);
+                        self.add_sources(entry.path, (Term::TRUE, place), *pointee, &mut sources)?;
+                    }
+                    Some(sources)
+                });
+                if let Some(sources) = sources {
+                    self.trust(node, super::nodes::Nodes { pointee: *pointee, drawn_at: entry.memory, sources });
+                }
+                Value::Pointer(node)
+            }
             Unknown::Variable => Value::Number(Term::ZERO),
         }
     }
@@ -116,7 +140,7 @@ impl Executor<'_> {
                 self.scramble(exit, when, to, size, *how);
             }
             Change::ScrambleArea { area, how } => {
-                let zone = self.area_zone(entry, area);
+                let zone = if how.external { self.outside_zone(entry, area) } else { self.area_zone(entry, area) };
                 self.scramble_zone(exit, when, zone, *how);
             }
             Change::Free(pointer) => {
@@ -128,6 +152,12 @@ impl Executor<'_> {
                 self.objects.use_zone(zone, true, false);
                 self.record(exit, zone, when, Event::FreeSome);
             }
+            Change::Hand(area) => self.log.handed_out = self.outside_zone(entry, area).union(self.log.handed_out),
+            Change::Hold(place, pointee) => {
+                let place = self.pointer(entry, place);
+                self.record_leftover(exit, Leftover::Held(place, *pointee));
+            }
+            Change::Stray(pointee) => self.record_leftover(exit, Leftover::Stray(*pointee)),
             Change::Link(holder, target) => {
                 let (holder, target) = (self.area_zone(entry, holder), self.area_zone(entry, target));
                 self.log.link(holder, target);

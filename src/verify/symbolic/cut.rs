@@ -3,10 +3,12 @@
 //! What changes is found by trial. The plan starts empty, and the loop runs again until an
 //! iteration does nothing that the plan does not allow for.
 
+use super::nodes::{Nodes, Source};
 use super::state::Slot;
 use super::{Definedness, Event, Executor, Kind, Memory, Pointer, Probe, Scalar, Shape, State, Value, Zone};
-use crate::ir::{FunctionId, Loop, LoopId, Member, RegId, SiteRef};
-use crate::logic::{Interval, Term};
+use super::{Leftover, Vouching};
+use crate::ir::{FunctionId, Loop, LoopId, Member, RegId, SiteRef, TypeId, TypeKind};
+use crate::logic::{Interval, Path, Term};
 use crate::verify::summary::Scrambling;
 use num_integer::Integer;
 use rustc_hash::FxHashMap;
@@ -60,7 +62,8 @@ enum Holder {
 enum Roaming {
     /// At a multiple of the stride from one of these; a stride of 0 means just there.
     Among(Vec<(Pointer, i128)>),
-    Anywhere(Zone),
+    /// With the type of node and the named places, while it is known to lead to a valid node.
+    Anywhere(Zone, Option<(TypeId, Vec<Source>)>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,6 +73,7 @@ enum Write {
     Zone(Zone, Scrambling),
     Free(Term),
     FreeSome(Zone),
+    Link(Leftover),
 }
 
 #[derive(Clone, Default)]
@@ -120,8 +124,11 @@ impl Executor<'_> {
             let iteration = self.iterate(found, assumed, None);
             let mut settled = true;
             if let Some(back) = &iteration.back {
-                settled &= self.plan_writes(&mut plan, head.memory, back.memory, age, pass);
-                held.iter().for_each(|held| settled &= self.plan_holder(found, &mut plan, held, back, age));
+                let mut end = Vouching::new(back, move |this, place| {
+                    this.is_older(place, age) && this.prover.terms.age(place.offset) < age
+                });
+                held.iter().for_each(|held| settled &= self.plan_holder(found, &mut plan, held, &mut end, age));
+                settled &= self.plan_writes(&mut plan, head.memory, &mut end, age, pass);
                 settled &= links == self.log.links
                     || !self.objects.iter().any(|object| matches!(object.kind, Kind::Unknown { .. }));
             }
@@ -205,6 +212,8 @@ impl Executor<'_> {
     fn general_head(&mut self, found: &Loop, entry: &State, plan: &mut Plan) -> (State, Vec<Held>) {
         let mut head = entry.clone();
         let mut holders: Vec<Holder> = found.carried.iter().map(|&register| Holder::Register(register)).collect();
+        // Links come first, so that what is read from the rest allows for them.
+        plan.writes.sort_by_key(|write| !matches!(write, Write::Link(_)));
         for write in plan.writes.clone() {
             let (zone, when, event) = match write {
                 Write::Cell(at, shape, member) => {
@@ -220,6 +229,10 @@ impl Executor<'_> {
                     (self.objects.get(object).zone, self.prover.terms.nonzero(freed), Event::Free(object))
                 }
                 Write::FreeSome(zone) => (zone, Term::TRUE, Event::FreeSome),
+                Write::Link(leftover) => {
+                    self.record_leftover(&mut head, leftover);
+                    continue;
+                }
             };
             self.record(&mut head, zone, when, event);
         }
@@ -230,7 +243,7 @@ impl Executor<'_> {
                 let value = self.any_value(self.current().register(register).ty, Zone::ANYWHERE, false);
                 Slot { value, set: Term::FALSE }
             });
-            let held = self.generalise(holder, before, plan);
+            let held = self.generalise(holder, before, head.memory, plan);
             match holder {
                 Holder::Register(register) => head.put(register, held.head),
                 Holder::Cell(to, shape, member) => {
@@ -243,7 +256,7 @@ impl Executor<'_> {
         (head, all)
     }
 
-    fn generalise(&mut self, holder: Holder, entry: Slot, plan: &mut Plan) -> Held {
+    fn generalise(&mut self, holder: Holder, entry: Slot, memory: Memory, plan: &mut Plan) -> Held {
         let shape = match holder {
             Holder::Register(register) => self.shape_of(register),
             Holder::Cell(_, shape, _) => shape,
@@ -254,7 +267,7 @@ impl Executor<'_> {
             let initial = || Roaming::Among(targets.iter().map(|target| (target.1, 0)).collect());
             Value::Pointer(self.roam(
                 &plan.pointers.entry(holder).or_insert_with(initial).clone(),
-                holder,
+                (holder, memory),
                 &mut unknowns,
             ))
         } else {
@@ -280,18 +293,24 @@ impl Executor<'_> {
         Held { holder, entry, head: Slot { value, set }, unknowns, newly_set }
     }
 
-    fn roam(&mut self, roaming: &Roaming, holder: Holder, unknowns: &mut Vec<Term>) -> Pointer {
+    fn pointee(&self, holder: Holder) -> Option<TypeId> {
+        match holder {
+            Holder::Register(register) => match self.program.ty(self.current().register(register).ty).kind {
+                TypeKind::Pointer(ty) => Some(ty.target),
+                _ => None,
+            },
+            Holder::Cell(at, shape, _) => self.objects.pointer_types.get(&(at, shape)).map(|ty| ty.target),
+        }
+    }
+
+    fn roam(&mut self, roaming: &Roaming, (holder, drawn_at): (Holder, Memory), unknowns: &mut Vec<Term>) -> Pointer {
         let bases = match roaming {
             Roaming::Among(bases) => bases,
-            Roaming::Anywhere(zone) => {
-                let element = match holder {
-                    Holder::Register(register) => match self.program.ty(self.current().register(register).ty).kind {
-                        crate::ir::TypeKind::Pointer(ty) => Some(ty.target),
-                        _ => None,
-                    },
-                    Holder::Cell(..) => None,
-                };
-                let pointer = self.unknown_pointer(*zone, false, element);
+            Roaming::Anywhere(zone, nodes) => {
+                let pointer = self.unknown_pointer(*zone, false, self.pointee(holder));
+                if let Some((pointee, sources)) = nodes.clone() {
+                    self.trust(pointer, Nodes { pointee, drawn_at, sources });
+                }
                 unknowns.extend(self.pointer_numbers(pointer));
                 return pointer;
             }
@@ -324,7 +343,8 @@ impl Executor<'_> {
     }
 
     /// Widens the plan to cover the holder's content after an iteration; says whether it already did.
-    fn plan_holder(&mut self, found: &Loop, plan: &mut Plan, held: &Held, back: &State, age: u32) -> bool {
+    fn plan_holder(&mut self, found: &Loop, plan: &mut Plan, held: &Held, end: &mut Vouching, age: u32) -> bool {
+        let back = &end.state.clone();
         let Some(after) = self.content(back, held.holder) else { return true };
         let stays_set = self.prover.terms.implies(held.head.set, after.set);
         let mut settled =
@@ -333,7 +353,7 @@ impl Executor<'_> {
             plan.lossy.push(held.holder);
         }
         let Some(roaming) = plan.pointers.get_mut(&held.holder) else { return settled };
-        let before = roaming.clone();
+        let (before, pointee) = (roaming.clone(), self.pointee(held.holder));
         for (_, target) in self.targets_at(back.path, after.value.pointer()) {
             if let Roaming::Among(bases) = roaming {
                 let same =
@@ -364,13 +384,35 @@ impl Executor<'_> {
                     *stride = stride.gcd(&self.prover.terms.stride(moved));
                     continue;
                 }
-                *roaming = Roaming::Anywhere(
-                    bases.iter().fold(Zone::default(), |zone, base| zone.union(self.objects.get(base.0.object).zone)),
-                );
+                let zone =
+                    bases.iter().fold(Zone::default(), |zone, base| zone.union(self.objects.get(base.0.object).zone));
+                let at_first = |pointee| {
+                    let mut sources = Vec::new();
+                    self.add_sources(Path::ROOT, (held.entry.set, held.entry.value.pointer()), pointee, &mut sources)?;
+                    Some((pointee, sources))
+                };
+                *roaming = Roaming::Anywhere(zone, pointee.and_then(at_first));
             }
-            if let Roaming::Anywhere(zone) = roaming {
+            if let Roaming::Anywhere(zone, _) = roaming {
                 *zone = zone.union(self.objects.get(target.object).zone);
             }
+        }
+        if let Roaming::Anywhere(_, nodes) = roaming {
+            *nodes = nodes.take().and_then(|(pointee, mut sources)| {
+                for (guard, place) in self.vouch(end, (after.set, after.value.pointer()), pointee)? {
+                    // Only a condition that no iteration changes can be kept.
+                    let fixed = self.prover.terms.conjuncts(guard);
+                    let fixed: Vec<Term> =
+                        fixed.into_iter().filter(|&part| self.prover.terms.age(part) < age).collect();
+                    let guard = self.prover.terms.all(fixed);
+                    match sources.iter_mut().find(|known| known.1 == place) {
+                        Some(known) if self.prover.terms.and(known.0, guard) != guard => known.0 = Term::TRUE,
+                        Some(_) => {}
+                        None => sources.push((guard, place)),
+                    }
+                }
+                Some((pointee, sources))
+            });
         }
         settled &= *roaming == before;
         settled
@@ -403,11 +445,11 @@ impl Executor<'_> {
             [(held.entry.value, crate::logic::Path::ROOT), (after.value, back.path)].map(|(value, path)| {
                 match (plan.pointers.get(&held.holder), value) {
                     (Some(Roaming::Among(bases)), _) => self.places_among(bases, value.pointer(), path),
-                    (Some(Roaming::Anywhere(_)), _) => self.pointer_numbers(value.pointer()).to_vec(),
+                    (Some(Roaming::Anywhere(..)), _) => self.pointer_numbers(value.pointer()).to_vec(),
                     (None, _) => vec![value.number()],
                 }
             });
-        if let Some(Roaming::Anywhere(_)) = plan.pointers.get(&held.holder) {
+        if let Some(Roaming::Anywhere(..)) = plan.pointers.get(&held.holder) {
             // The next iteration gives the same numbers to other objects.
             let terms = &mut self.prover.terms;
             let (first, renamed) =
@@ -418,7 +460,7 @@ impl Executor<'_> {
         for (index, &head) in held.unknowns.iter().enumerate() {
             let auxiliary = match plan.pointers.get(&held.holder) {
                 Some(Roaming::Among(_)) => index == 0,
-                Some(Roaming::Anywhere(_)) => true,
+                Some(Roaming::Anywhere(..)) => true,
                 None => false,
             };
             if self.prover.terms.value(head).is_none() {
@@ -450,13 +492,30 @@ impl Executor<'_> {
     }
 
     /// Widens the plan to cover the iteration's writes; says whether it already did.
-    fn plan_writes(&mut self, plan: &mut Plan, head: Memory, back: Memory, age: u32, pass: usize) -> bool {
+    fn plan_writes(&mut self, plan: &mut Plan, head: Memory, end: &mut Vouching, age: u32, pass: usize) -> bool {
         let mut seen: Vec<Write> = Vec::new();
-        for (memory, _) in self.log.events(head, back) {
+        for (memory, _) in self.log.events(head, end.state.memory) {
             let cells = seen.iter().filter(|write| matches!(write, Write::Cell(..))).count();
             let write = self.general_write(memory, age, cells < MAX_CELLS && pass < MAX_PASSES / 2, plan);
+            let write = match write {
+                Some(Write::Span { to, size, indexed, how }) => Some(Write::Span {
+                    to,
+                    size,
+                    indexed,
+                    how: Scrambling { content: self.content_of(end, memory), ..how },
+                }),
+                Some(Write::Zone(zone, how)) => {
+                    Some(Write::Zone(zone, Scrambling { content: self.content_of(end, memory), ..how }))
+                }
+                None if self.log.entry(memory).zone == Zone::LINKS => {
+                    self.content_of(end, memory);
+                    None
+                }
+                other => other,
+            };
             seen.extend(write.filter(|write| !seen.contains(write)));
         }
+        seen.extend(end.leftovers.iter().map(|&leftover| Write::Link(leftover)));
         let missing: Vec<Write> = seen.iter().copied().filter(|write| !plan.writes.contains(write)).collect();
         if !missing.is_empty() && pass < PROVISIONAL_PASSES {
             plan.writes = seen;
@@ -469,9 +528,9 @@ impl Executor<'_> {
     /// What the event stands for over all iterations.
     fn general_write(&mut self, memory: Memory, age: u32, new_cells: bool, plan: &Plan) -> Option<Write> {
         let entry = *self.log.entry(memory);
-        let plain = Scrambling { member: None, definedness: Definedness::Kept, external: false };
+        let plain = Scrambling::PLAIN;
         let (to, size, indexed, how) = match entry.event {
-            Event::Start | Event::Join { .. } => return None,
+            Event::Start | Event::Join { .. } | Event::Held(..) | Event::Stray(_) => return None,
             Event::ScrambleZone(how) => return Some(Write::Zone(entry.zone, how)),
             Event::FreeSome => return Some(Write::FreeSome(entry.zone)),
             Event::Free(object) => {

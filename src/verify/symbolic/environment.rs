@@ -25,33 +25,46 @@ impl Executor<'_> {
         pointers: &[(Pointer, Option<PointerType>)],
         outside: bool,
     ) -> Zone {
-        let how = Scrambling { member: None, definedness: Definedness::Kept, external: outside };
-        let mut beyond = if outside { self.log.reach(Zone::EXTERNALS) } else { Zone::default() };
-        let (mut handed, mut holders) = (Zone::default(), Vec::new());
+        let how = Scrambling { external: outside, ..Scrambling::PLAIN };
+        let mut beyond = if outside { self.log.kept_reach(Zone::EXTERNALS) } else { Zone::default() };
+        let mut handed = Zone::default();
         for &(pointer, ty) in pointers {
             let zone = self.zone_of(pointer);
             handed = handed.union(zone);
             let target = ty.map(|ty| &self.program.ty(ty.target).kind);
             if matches!(target, Some(TypeKind::Function)) {
-                beyond = beyond.union(self.log.reach(zone));
+                beyond = beyond.union(self.log.kept_reach(zone));
                 continue;
             }
-            let holds_pointers = outside && ty.is_none_or(|ty| self.context.may_hold_pointers(ty.target));
-            if holds_pointers {
-                beyond = beyond.union(self.log.reach(zone));
+            if outside && ty.is_none_or(|ty| self.context.may_hold_pointers(ty.target)) {
+                let holders = self.pointer_holders(pointer);
+                beyond = beyond.union(self.log.kept_reach(holders));
             }
             if !ty.is_some_and(|ty| ty.target_const) {
                 let size = self.prover.terms.sub(pointer.high, pointer.low);
-                holders.extend(holds_pointers.then_some(zone));
                 self.scramble(state, Term::TRUE, Pointer { offset: pointer.low, ..pointer }, size, how);
             }
         }
-        holders.into_iter().for_each(|holder| self.log.link(holder, handed.union(beyond)));
         if beyond != Zone::default() {
             self.scramble_zone(state, Term::TRUE, beyond, how);
         }
-        self.objects.handed_out = self.objects.handed_out.union(handed).union(beyond);
+        self.log.handed_out = self.log.handed_out.union(handed).union(beyond);
         handed.union(beyond)
+    }
+
+    /// The zone of those of the pointer's targets that can have pointers in them.
+    pub(super) fn pointer_holders(&mut self, pointer: Pointer) -> Zone {
+        let targets = self.targets(pointer);
+        let objects = targets.iter().map(|target| self.objects.get(target.1.object));
+        objects
+            .filter(|object| self.can_have_pointers(object))
+            .fold(Zone::default(), |zone, object| zone.union(object.zone))
+    }
+
+    pub(super) fn can_have_pointers(&self, object: &super::Object) -> bool {
+        object.recast
+            || !object.holds_data()
+            || object.view.or(object.element).is_none_or(|ty| self.context.may_hold_pointers(ty))
     }
 
     /// The state after a call that does whatever its `writes` allows.
@@ -75,14 +88,14 @@ impl Executor<'_> {
             self.within(id, Owner::Nobody, entry, |this| spans.map(|span| this.span(entry, span)).collect());
         for (to, size) in spans {
             let definedness = if filled.contains(&to.object) { Definedness::Set } else { Definedness::Kept };
-            self.scramble(&mut exit, Term::TRUE, to, size, Scrambling { member: None, definedness, external });
+            self.scramble(&mut exit, Term::TRUE, to, size, Scrambling { definedness, external, ..Scrambling::PLAIN });
             if function.provenance != Provenance::Library {
                 let zone = self.zone_of(to);
                 self.log.link(zone, within_reach);
             }
         }
         if function.provenance == Provenance::User {
-            self.objects.handed_out = self.objects.handed_out.union(within_reach);
+            self.log.handed_out = self.log.handed_out.union(within_reach);
         }
         exit.result = function.result.map(|ty| match (Shape::of(self.program, ty, None), &self.program.ty(ty).kind) {
             (Shape { scalar: Scalar::Pointer, .. }, TypeKind::Pointer(ty)) => {

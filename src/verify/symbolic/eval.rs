@@ -39,6 +39,9 @@ impl Executor<'_> {
         };
         let (at, shape) = (self.pointer(state, &access.pointer), Shape::of(self.program, access.ty, access.bits));
         self.objects.pointer_types.extend(pointer_type.map(|ty| ((at, shape), ty)));
+        if let Some(member) = access.member {
+            self.view_member(at, member);
+        }
         Probe { at, shape, member: access.member, pointer_type, definedness: false }
     }
 

@@ -1,8 +1,8 @@
 //! Memory as the history of its changes. A read goes back through it.
 
 use super::{Executor, Pointer, Shape, State, Value, Zone};
-use crate::ir::{Member, TypeKind};
-use crate::logic::Term;
+use crate::ir::{Member, TypeId, TypeKind};
+use crate::logic::{Path, Term};
 use crate::verify::summary::Scrambling;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -55,6 +55,9 @@ pub enum Event {
     ScrambleZone(Scrambling),
     Free(Term),
     FreeSome,
+    /// Some link to the type may lead to the place, or be invalid.
+    Held(Pointer, TypeId),
+    Stray(TypeId),
     /// Its parent is where the two histories parted.
     Join {
         selector: Term,
@@ -70,6 +73,9 @@ pub struct Entry {
     pub zone: Zone,
     pub parent: Memory,
     pub age: u32,
+    pub path: Path,
+    /// Whether it may make uninitialised what was not.
+    pub unsets: bool,
 }
 
 pub struct Log {
@@ -80,13 +86,30 @@ pub struct Log {
     pub undefined: Zone,
     /// Pointers into the second of a pair have been stored in the first.
     pub links: Vec<(Zone, Zone)>,
+    /// What functions with no body have been given, and where they may have stored pointers to it.
+    pub handed_out: Zone,
+    pub(super) tampered: Zone,
 }
 
 impl Default for Log {
     fn default() -> Log {
-        let start =
-            Entry { event: Event::Start, when: Term::TRUE, zone: Zone::ANYWHERE, parent: Memory::ENTRY, age: 1 };
-        Log { entries: vec![start], freed: Zone::default(), undefined: Zone::default(), links: Vec::new() }
+        let start = Entry {
+            event: Event::Start,
+            when: Term::TRUE,
+            zone: Zone::ANYWHERE,
+            parent: Memory::ENTRY,
+            age: 1,
+            path: Path::ROOT,
+            unsets: false,
+        };
+        Log {
+            entries: vec![start],
+            freed: Zone::default(),
+            undefined: Zone::default(),
+            links: Vec::new(),
+            handed_out: Zone::default(),
+            tampered: Zone::default(),
+        }
     }
 }
 
@@ -102,9 +125,11 @@ impl Log {
 
     pub(super) fn join(&mut self, selector: Term, first: Memory, second: Memory) -> Memory {
         let (mut a, mut b, mut zone, mut age) = (first, second, Zone::default(), 0);
+        let mut unsets = false;
         while a != b {
             let later = if a > b { &mut a } else { &mut b };
             let entry = self.entry(*later);
+            unsets |= entry.unsets;
             (zone, age, *later) = (zone.union(entry.zone), age.max(entry.age), entry.parent);
         }
         if first == second {
@@ -116,6 +141,8 @@ impl Log {
             zone,
             parent: a,
             age: age.max(1),
+            path: Path::ROOT,
+            unsets,
         })
     }
 
@@ -171,6 +198,16 @@ impl Log {
 
     /// All that can be reached through the pointers held in the zone.
     pub fn reach(&self, zone: Zone) -> Zone {
+        let own = self.kept_reach(zone);
+        if self.tampered.meets(zone.union(own)) {
+            own.union(self.handed_out).union(self.kept_reach(self.handed_out))
+        } else {
+            own
+        }
+    }
+
+    /// The same, without what functions with no body stored: they keep no pointer for a later call.
+    pub fn kept_reach(&self, zone: Zone) -> Zone {
         let mut reached = zone.further();
         loop {
             let held = self.links.iter().filter(|link| link.0.meets(zone) || link.0.meets(reached));
@@ -189,18 +226,20 @@ impl Executor<'_> {
         if matches!(event, Event::Free(_) | Event::FreeSome) {
             self.log.freed = self.log.freed.union(zone);
         }
-        if matches!(
-            event,
-            Event::Copy { .. }
-                | Event::Scramble { how: Scrambling { definedness: Definedness::Lost, .. }, .. }
-                | Event::ScrambleZone(Scrambling { definedness: Definedness::Lost, .. })
-        ) {
+        let unsets = match event {
+            Event::Copy { .. } => true,
+            Event::Scramble { how, .. } | Event::ScrambleZone(how) => how.definedness == Definedness::Lost,
+            _ => false,
+        };
+        if unsets {
             self.log.undefined = self.log.undefined.union(zone);
         }
+        let unsets =
+            unsets || matches!(event, Event::Store { set, .. } if set != Term::TRUE && self.log.undefined.meets(zone));
         // The event's unknown content is as old as the event, whenever it is first read.
         let age = self.prover.terms.now();
         self.prover.terms.symbol(crate::logic::Interval::BIT);
-        state.memory = self.log.push(Entry { event, when, zone, parent: state.memory, age });
+        state.memory = self.log.push(Entry { event, when, zone, parent: state.memory, age, path: state.path, unsets });
     }
 
     /// Writes `size` bytes through each object that `to` may point into.
@@ -227,6 +266,11 @@ impl Executor<'_> {
                 Event::Copy { from, .. } => {
                     let source = self.zone_of(from);
                     self.log.link(zone, self.log.reach(source));
+                }
+                Event::Scramble { how, .. }
+                    if how.external && self.can_have_pointers(self.objects.get(target.object)) =>
+                {
+                    self.log.tampered = self.log.tampered.union(zone);
                 }
                 _ => {}
             }

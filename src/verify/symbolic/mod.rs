@@ -12,6 +12,7 @@ mod eval;
 mod floats;
 mod log;
 mod needs;
+mod nodes;
 mod objects;
 mod read;
 mod start;
@@ -22,6 +23,8 @@ mod tables;
 mod unroll;
 mod validity;
 mod value;
+mod views;
+mod vouch;
 mod zone;
 
 pub use cut::{CutLoop, Variable};
@@ -32,6 +35,7 @@ pub use objects::{FIRST_FUNCTION, HARDWARE, Kind, Meaning, Named, Object, Part, 
 pub use read::Probe;
 pub use state::State;
 pub use value::{Pointer, Scalar, Shape, Value};
+pub use vouch::{Leftover, Vouching};
 pub use zone::Zone;
 
 use super::Context;

@@ -1,7 +1,7 @@
 //! What a call owes its callee: the inferred precondition and the ambient conditions.
 
 use super::step::Flow;
-use super::{Executor, Kind, Owner, Pointer, State, Zone};
+use super::{Executor, Owner, Pointer, State, Zone};
 use crate::ir::{FunctionId, SiteId};
 use crate::logic::Term;
 use crate::verify::summary::{Area, Need, Summary};
@@ -71,33 +71,57 @@ impl Executor<'_> {
     }
 
     pub(super) fn area_zone(&mut self, state: &State, area: &Area) -> Zone {
-        let held = match area {
-            Area::Anywhere => return Zone::ANYWHERE,
+        let held = self.area_start(state, area, false);
+        if matches!(area, Area::Object(_) | Area::Anywhere) { held } else { self.log.reach(held) }
+    }
+
+    /// The part of an area that a function with no body can come by.
+    pub(super) fn outside_zone(&mut self, state: &State, area: &Area) -> Zone {
+        let held = self.area_start(state, area, matches!(area, Area::Beyond(_)));
+        if matches!(area, Area::Object(_) | Area::Anywhere) { held } else { self.log.kept_reach(held) }
+    }
+
+    fn area_start(&mut self, state: &State, area: &Area, by_type: bool) -> Zone {
+        match area {
+            Area::Anywhere => Zone::ANYWHERE,
             Area::Externals => Zone::EXTERNALS,
             Area::Statics => Zone::STATICS,
             Area::Object(pointer) | Area::Beyond(pointer) => {
                 let pointer = self.pointer(state, pointer);
-                self.zone_of(pointer)
+                if by_type { self.pointer_holders(pointer) } else { self.zone_of(pointer) }
             }
-        };
-        if matches!(area, Area::Object(_)) { held } else { self.log.reach(held) }
+        }
     }
 
     fn place<'n>(&mut self, entry: &State, need: &'n Need, goals: &mut Vec<(Term, &'static str)>) -> Placed<'n> {
         let Area::Object(pointer) = &need.area else {
-            let zone = self.area_zone(entry, &need.area);
+            let zone = if need.accessed || need.live {
+                self.area_zone(entry, &need.area)
+            } else {
+                self.outside_zone(entry, &need.area)
+            };
             self.objects.use_zone(zone, need.written, need.accessed);
+            for wanted in &need.nodes {
+                match self.meets_node_use(entry, zone, wanted) {
+                    Some([valid, set]) => goals.extend([
+                        (valid, "the callee follows links that may lead to a dead, short or read-only node"),
+                        (set, "the callee reads nodes that may not be initialised"),
+                    ]),
+                    None => goals.push((Term::FALSE, UNKNOWN_POINTER)),
+                }
+            }
             return Placed { need, zone, pointer: None, stretches: Vec::new() };
         };
         let pointer = self.pointer(entry, pointer);
         let targets = self.targets_at(entry.path, pointer);
-        let unknown = |target: &(Term, Pointer)| {
-            matches!(self.objects.get(target.1.object).kind, Kind::Reached(_) | Kind::Unknown { valid: false })
-        };
-        if need.live && targets.iter().any(unknown) {
+        for &(_, target) in &targets {
+            need.view.into_iter().for_each(|view| self.view_as(target, view));
+            self.objects.get_mut(target.object).recast |= need.recast;
+        }
+        if need.live && targets.iter().any(|target| self.objects.get(target.1.object).is_lost()) {
             // Nothing can be shown of such a pointer unless it is null, so the details are not worked out.
             let null = self.of_targets(entry.path, pointer, |this, target| {
-                if matches!(this.objects.get(target.object).kind, Kind::Reached(_) | Kind::Unknown { valid: false }) {
+                if this.objects.get(target.object).is_lost() {
                     target.is_null(&mut this.prover.terms)
                 } else {
                     Term::TRUE
@@ -160,13 +184,15 @@ impl Executor<'_> {
             // A named object is apart from an area only if it is not there at all.
             return a.pointer.or(b.pointer).map_or(Term::FALSE, |pointer| {
                 let area = if a.pointer.is_some() { b.zone } else { a.zone };
-                self.of_targets(entry.path, pointer, |this, target| {
+                let absent = self.of_targets(entry.path, pointer, |this, target| {
                     if this.objects.get(target.object).zone.meets(area) {
                         target.is_null(&mut this.prover.terms)
                     } else {
                         Term::TRUE
                     }
-                })
+                });
+                let absent = self.prover.evident(entry.path, absent);
+                self.prover.terms.bool(absent)
             });
         };
         self.of_targets(entry.path, first, |this, first| {

@@ -1,6 +1,6 @@
 //! The objects that a run meets, what its symbols stand for, and what it asks of its callers.
 
-use super::{Executor, Memory, Pointer, Scalar, Shape, Value, Zone};
+use super::{Executor, Memory, Pointer, Probe, Scalar, Shape, Value, Zone};
 use crate::ir::{Binary, Expr, FunctionId, GlobalId, PointerType, RegId, TypeId, TypeKind, Unary};
 use crate::logic::{Interval, Node, Symbol, Term};
 use indexmap::IndexMap;
@@ -56,11 +56,26 @@ pub struct Object {
     /// How many pointers in memory lead to it.
     pub depth: u32,
     pub usage: Usage,
+    /// The struct that it is cast to, and whether it is used as unrelated types.
+    pub view: Option<TypeId>,
+    pub recast: bool,
+    /// What an untraced pointer is known to lead to.
+    pub nodes: Option<std::rc::Rc<super::nodes::Nodes>>,
 }
 
 impl Object {
     pub fn holds_data(&self) -> bool {
         !matches!(self.kind, Kind::Null | Kind::Function(_) | Kind::Hardware)
+    }
+
+    /// Whether callers can know it only as some part of an area.
+    pub fn is_untraced(&self) -> bool {
+        matches!(self.kind, Kind::Reached(_) | Kind::Unknown { valid: false })
+    }
+
+    /// Whether nothing shows that it is valid.
+    pub fn is_lost(&self) -> bool {
+        self.is_untraced() && self.nodes.is_none()
     }
 
     pub fn new(kind: Kind, pointer: Pointer, zone: Zone, element: Option<TypeId>) -> Object {
@@ -75,6 +90,9 @@ impl Object {
             starts_unset: false,
             depth: 0,
             usage: Usage::default(),
+            view: None,
+            recast: false,
+            nodes: None,
         }
     }
 }
@@ -184,8 +202,7 @@ pub struct Objects {
     pub holders: IndexMap<Value, Named, FxBuildHasher>,
     /// The types with which pointers have been read or stored at each place.
     pub pointer_types: FxHashMap<(Pointer, Shape), PointerType>,
-    /// What functions with no body have been given.
-    pub(super) handed_out: Zone,
+
     /// The types of the objects of local variables.
     pub declared_types: FxHashMap<Term, TypeId>,
     /// Whether a check, as opposed to a description, is asking if something is initialised.
@@ -382,13 +399,8 @@ impl Executor<'_> {
     }
 
     /// What memory holds at `at` after the event, of which nothing is known.
-    pub(super) fn unknown_content(
-        &mut self,
-        memory: Memory,
-        at: Pointer,
-        shape: Shape,
-        element: Option<TypeId>,
-    ) -> Value {
+    pub(super) fn unknown_content(&mut self, memory: Memory, probe: Probe) -> Value {
+        let Probe { at, shape, .. } = probe;
         let (entry, arguments) = (*self.log.entry(memory), [at.object, at.offset]);
         let range = if shape.scalar == Scalar::Pointer { Interval::new(0, 2 * FIRST_MADE) } else { shape.range() };
         let symbol = self.symbol(Meaning::Later(memory, shape, None), range, entry.age);
@@ -403,10 +415,15 @@ impl Executor<'_> {
             this.symbol(Meaning::Later(memory, shape, Some(part)), range, entry.age)
         });
         let zone = self.log.reach(self.objects.get(at.object).zone);
+        let known = self.objects.find(content).map(|object| object.zone);
+        let element = probe.pointer_type.map(|ty| ty.target);
         self.objects.add(Object::new(Kind::Unknown { valid: false }, pointer, zone, element));
         // A read in a later iteration may find more stored there.
         let object = self.objects.get_mut(content);
         object.zone = object.zone.union(zone);
+        if known.is_none() {
+            self.draw(pointer, memory, probe);
+        }
         Value::Pointer(pointer)
     }
 

@@ -90,12 +90,21 @@ impl Executor<'_> {
     fn go_back(&mut self, reading: &mut Reading, mut memory: Memory) -> Value {
         let probe = reading.probe;
         let mut later: Vec<Impact> = Vec::new();
+        let mut skipping = false;
         let mut value = loop {
             memory = self.log.last_in(memory, reading.zone);
             let entry = *self.log.entry(memory);
             self.prover.steps += 2;
             let impact = match entry.event {
                 Event::Start => break self.on_entry_at(probe),
+                // Most events can only add to what is initialised, so the walk can go on past them.
+                _ if reading.patience == 0 && probe.definedness && !entry.unsets => {
+                    reading.rests_on_path = true;
+                    if !std::mem::replace(&mut skipping, true) {
+                        later.push(Impact::Adds(self.unknown(memory, probe).number()));
+                    }
+                    self.sure_initialisation(reading, memory, &entry)
+                }
                 Event::Join { .. } if reading.patience == 0 => {
                     reading.rests_on_path = true;
                     break self.unknown(memory, probe);
@@ -126,6 +135,16 @@ impl Executor<'_> {
         value
     }
 
+    fn sure_initialisation(&mut self, reading: &mut Reading, memory: Memory, entry: &Entry) -> Impact {
+        let (Event::Store { to, .. } | Event::Fill { to, .. }) = entry.event else { return Impact::None };
+        let plain =
+            to.object == reading.probe.at.object && self.prover.terms.gap(to.offset, reading.probe.at.offset).is_some();
+        match plain.then(|| self.impact(reading, memory, entry)) {
+            Some(sure @ Impact::Gives(Term::TRUE, Value::Number(Term::TRUE))) => sure,
+            _ => Impact::None,
+        }
+    }
+
     fn through_join(&mut self, reading: &mut Reading, memory: Memory, selector: Term, arms: [Memory; 2]) -> Value {
         let key = (memory, reading.probe.at, reading.probe.shape, reading.probe.definedness);
         if let Some(&value) = self.objects.reads.get(&key) {
@@ -136,7 +155,7 @@ impl Executor<'_> {
             return value;
         }
         if matches!(self.objects.get(reading.probe.at.object).kind, Kind::Unknown { valid: false } | Kind::Reached(_)) {
-            reading.patience -= 1;
+            reading.patience = reading.patience.saturating_sub(1);
         }
         let rested = std::mem::take(&mut reading.rests_on_path);
         let [first, second] = arms.map(|arm| self.go_back(reading, arm));
@@ -175,7 +194,12 @@ impl Executor<'_> {
                 (to, size)
             }
             Event::ScrambleZone(how) => return self.scrambled(memory, probe, entry.when, how.definedness),
-            Event::Start | Event::Join { .. } | Event::Free(_) | Event::FreeSome => return Impact::None,
+            Event::Start
+            | Event::Join { .. }
+            | Event::Free(_)
+            | Event::FreeSome
+            | Event::Held(..)
+            | Event::Stray(_) => return Impact::None,
         };
         let terms = &mut self.prover.terms;
         if let (true, Some(gap), Some(size)) =
@@ -395,15 +419,14 @@ impl Executor<'_> {
 
     pub(super) fn unknown(&mut self, memory: Memory, probe: Probe) -> Value {
         if !probe.definedness {
-            let element = probe.pointer_type.map(|ty| ty.target);
-            return self.as_bytes_of(probe, &mut |this, shape| this.unknown_content(memory, probe.at, shape, element));
+            return self.as_bytes_of(probe, &mut |this, shape| this.unknown_content(memory, Probe { shape, ..probe }));
         }
         let bit = Shape {
             scalar: Scalar::Int(crate::ir::IntType { bits: 1, signed: false }),
             start: probe.shape.start | 0x80,
             ..probe.shape
         };
-        let flag = self.unknown_content(memory, probe.at, bit, None).number();
+        let flag = self.unknown_content(memory, Probe::new(probe.at, bit)).number();
         Value::Number(self.prover.terms.nonzero(flag))
     }
 
@@ -432,6 +455,14 @@ impl Executor<'_> {
         if probe.definedness { Value::Number(Term::TRUE) } else { zero(probe.shape) }
     }
 
+    /// That the place was initialised on entry, which callers can be asked to ensure.
+    pub(super) fn entry_flag(&mut self, Probe { at, shape, .. }: Probe) -> Term {
+        let meaning = Meaning::Initialised(self.objects.get(at.object).zone.own, shape);
+        let flag = self.apply(meaning, Interval::BIT, 0, &[at.object, at.offset]);
+        self.objects.places.insert(flag, (at, shape));
+        self.prover.terms.nonzero(flag)
+    }
+
     fn on_entry_at(&mut self, probe: Probe) -> Value {
         let (object, at) = (self.objects.get(probe.at.object), probe.at);
         let (kind, regions) = (object.kind, object.zone.own);
@@ -448,11 +479,11 @@ impl Executor<'_> {
             Kind::Hardware => self.choose(self.entry.path, probe.shape, true),
             Kind::Made { .. } if probe.definedness => Value::Number(Term::FALSE),
             Kind::Entry if probe.definedness && object.starts_unset => Value::Number(Term::FALSE),
-            Kind::Entry if probe.definedness => {
-                let flag =
-                    self.apply(Meaning::Initialised(regions, probe.shape), Interval::BIT, 0, &[at.object, at.offset]);
-                self.objects.places.insert(flag, (at, probe.shape));
-                Value::Number(self.prover.terms.nonzero(flag))
+            Kind::Entry if probe.definedness => Value::Number(self.entry_flag(probe)),
+            _ if probe.definedness
+                && let Some(nodes) = &object.nodes =>
+            {
+                Value::Number(self.node_initialised(probe, nodes.drawn_at))
             }
             Kind::Made { .. } | Kind::Unknown { .. } => self.unknown(Memory::ENTRY, probe),
             Kind::Reached(_) if probe.definedness => self.unknown(Memory::ENTRY, probe),
@@ -466,6 +497,17 @@ impl Executor<'_> {
                     Scalar::Pointer => {
                         let pointer = this.entry_pointer(content, probe.pointer_type, Some(at.object));
                         this.describe_argument(probe, pointer);
+                        let found = this.objects.get(content);
+                        if matches!(found.kind, Kind::Reached(_))
+                            && found.nodes.is_none()
+                            && !this.objects.get(at.object).is_lost()
+                            && let Some(pointee) = this.link_type(probe)
+                        {
+                            this.trust(
+                                pointer,
+                                super::nodes::Nodes { pointee, drawn_at: Memory::ENTRY, sources: Vec::new() },
+                            );
+                        }
                         Value::Pointer(pointer)
                     }
                     _ => Value::Number(content),

@@ -356,6 +356,7 @@ impl<'a> Executor<'a> {
             (_, Scalar::Pointer) => Value::Pointer(value.pointer()),
             _ => value,
         };
+        self.note_pointer_store(place);
         let size = self.prover.terms.int(shape.size());
         self.write(state, when, at, size, |to| Event::Store { to, shape, member, value, set });
     }
@@ -382,8 +383,7 @@ impl<'a> Executor<'a> {
         }
         let undisturbed = self.read(state, place);
         let zone = self.zone_of(place.at);
-        let seen_by_others =
-            self.log.links.iter().any(|link| link.1.meets(zone)) || self.objects.handed_out.meets(zone);
+        let seen_by_others = self.log.links.iter().any(|link| link.1.meets(zone)) || self.log.handed_out.meets(zone);
         if kinds.iter().all(|kind| matches!(kind, Kind::Made { heap: false, .. })) && !seen_by_others {
             return undisturbed;
         }

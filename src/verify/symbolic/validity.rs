@@ -26,19 +26,28 @@ impl Executor<'_> {
     pub(super) fn in_bounds(&mut self, path: Path, pointer: Pointer, size: Term, single: bool) -> Term {
         self.of_targets(path, pointer, |this, at| {
             let object = this.objects.get(at.object);
-            let (root, element) = (object.pointer, object.element);
+            let (root, node) = (object.pointer, object.nodes.as_ref().map(|nodes| nodes.pointee));
+            let element = node.or(object.element);
             let one = element.map_or(0, |ty| i128::from(this.program.ty(ty).size));
             let terms = &mut this.prover.terms;
             let end = terms.add(at.offset, size);
-            let ambient = matches!(object.kind, Kind::Entry | Kind::Unknown { valid: true }) && !object.array;
+            let ambient =
+                (node.is_some() || matches!(object.kind, Kind::Entry | Kind::Unknown { valid: true })) && !object.array;
+            // A `void *` in a node leads to whatever it is cast to.
+            let untyped = node.is_some_and(|ty| this.program.ty(ty).kind == crate::ir::TypeKind::Void);
             if let (true, Some(0..), Some(room)) = (
                 single && ambient && at.high == root.high,
                 terms.gap(at.offset, root.offset),
                 terms.gap(end, root.offset),
-            ) && room <= one
+            ) && (room <= one || untyped)
             {
                 this.need_room(root, room);
-                return this.prover.terms.nonzero(at.object);
+                let non_null = this.prover.terms.nonzero(at.object);
+                if node.is_none() {
+                    return non_null;
+                }
+                let named = this.of_sources(at, &mut |this, at| this.in_bounds(path, at, size, true));
+                return this.prover.terms.and(non_null, named);
             }
             let (above, below) = (terms.at_most(at.low, at.offset), terms.at_most(end, at.high));
             terms.and(above, below)
@@ -46,9 +55,11 @@ impl Executor<'_> {
     }
 
     fn need_room(&mut self, root: Pointer, room: i128) {
-        let usage = &mut self.objects.get_mut(root.object).usage;
-        if room > usage.room {
-            usage.room = room;
+        let object = self.objects.get_mut(root.object);
+        let grown = room > object.usage.room;
+        object.usage.room = object.usage.room.max(room);
+        // Of a node that may be a named one, room is a goal and no fact.
+        if grown && !matches!(object.kind, Kind::Unknown { valid: false }) {
             let terms = &mut self.prover.terms;
             let (after, room) = (root.bytes_after(terms), terms.int(room));
             let (null, enough) = (root.is_null(terms), terms.at_most(room, after));
@@ -98,6 +109,7 @@ impl Executor<'_> {
         let object = self.objects.get_mut(at.object);
         object.usage.live = true;
         match object.kind {
+            _ if object.nodes.is_some() => self.of_sources(at, &mut Self::live_at_first),
             Kind::Reached(_) | Kind::Unknown { valid: false } => {
                 self.of_unknown_object(at, Meaning::Live(Memory::ENTRY), &mut Self::live_at_first)
             }
@@ -156,6 +168,7 @@ impl Executor<'_> {
             Kind::Made { read_only, .. } => self.prover.terms.bool(!read_only),
             Kind::Function(_) => Term::FALSE,
             Kind::Null | Kind::Hardware | Kind::Entry | Kind::Unknown { valid: true } => Term::TRUE,
+            _ if object.nodes.is_some() => self.of_sources(at, &mut Self::object_writable),
             Kind::Reached(_) | Kind::Unknown { .. } => {
                 self.of_unknown_object(at, Meaning::Writable, &mut Self::object_writable)
             }

@@ -20,13 +20,17 @@ impl Zone {
     pub const EXTERNALS: Zone = Zone::region(0);
     pub const STATICS: Zone = Zone::region(1);
     pub const CONSTANTS: Zone = Zone::region(2);
+    /// Stands for no memory: the events that only say where links may lead.
+    pub const LINKS: Zone = Zone::region(3);
+    /// All the objects that the function and its callees make.
+    pub const MADE: Zone = Zone { own: !0 << (Zone::LAST_FREE + 1), beyond: 0, through: 0 };
     /// Objects that callees make and that their summaries do not name.
     pub const UNNAMED: Zone = Zone::region(Zone::LAST_FREE + 1);
     /// Functions. The statics lie within their reach, since whoever is given one may call it.
     pub const CODE: Zone = Zone::region(Zone::LAST_FREE + 2);
     pub const ANYWHERE: Zone = Zone { own: !0, beyond: !0, through: !0 };
 
-    pub(super) const FIRST_FREE: u32 = 3;
+    pub(super) const FIRST_FREE: u32 = 4;
     /// Regions past this one share it, and so may alias.
     pub(super) const LAST_FREE: u32 = 103;
 

@@ -12,17 +12,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-/// What matters about a function, and is not in its IR or in what that mentions.
-pub struct Circumstances {
-    pub facts: Key,
-    /// Whether a run of it can touch globals that nothing in it leads to.
-    pub touches_any_global: bool,
-}
-
 pub struct Fingerprints {
     keys: FxHashMap<Entity, Key>,
     entities: FxHashMap<Key, Entity>,
     code: Vec<Key>,
+    pub all_globals: Key,
 }
 
 struct Node {
@@ -35,17 +29,12 @@ struct Node {
 }
 
 impl Fingerprints {
-    pub fn new(program: &Program, circumstances: impl Fn(FunctionId) -> Circumstances) -> Fingerprints {
+    /// `circumstances` gives what matters about a function, and is not in its IR or in what that mentions.
+    pub fn new(program: &Program, circumstances: impl Fn(FunctionId) -> Key) -> Fingerprints {
         let mut nodes = nodes(program);
-        let globals = all_globals(program, &nodes);
-        let mut touched = vec![None; program.functions.len()];
         for node in &mut nodes {
             if let Entity::Function(id) = node.entity {
-                let Circumstances { facts, touches_any_global } = circumstances(id);
-                touched[id.index()] = touches_any_global.then_some(globals);
-                // With no body, there is no code to read.
-                let at_once = touched[id.index()].filter(|_| program.function(id).body.is_none());
-                node.content = Key::of(&(node.content, facts, at_once));
+                node.content = Key::of(&(node.content, circumstances(id)));
             }
         }
 
@@ -69,10 +58,15 @@ impl Fingerprints {
         }
         let pairs = || nodes.iter().map(|node| node.entity).zip(keys.iter().copied().flatten());
         let entities = pairs().map(|(entity, key)| (key, entity)).collect();
-        let mut fingerprints = Fingerprints { keys: pairs().collect(), entities, code: Vec::new() };
-        let code = program.functions.par_iter().zip(touched).map(|(function, touched)| {
+        let mut fingerprints = Fingerprints {
+            keys: pairs().collect(),
+            entities,
+            code: Vec::new(),
+            all_globals: all_globals(program, &nodes),
+        };
+        let code = program.functions.par_iter().map(|function| {
             let (bytes, mentions) = encode(function);
-            Key::of(&(bytes, fingerprints.of(&mentions), touched))
+            Key::of(&(bytes, fingerprints.of(&mentions)))
         });
         fingerprints.code = code.collect();
         fingerprints

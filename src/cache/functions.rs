@@ -1,6 +1,6 @@
 //! Results about parts of a program, which outlast edits to all that their work did not read.
 
-use super::fingerprints::{Circumstances, Fingerprints};
+use super::fingerprints::Fingerprints;
 use super::{Key, Store};
 use crate::ir::portable::{Entity, decode, encode};
 use crate::ir::watch::{Read, watch};
@@ -41,7 +41,7 @@ impl<'a> FunctionCache<'a> {
         program: &'a Program,
         settings: &Settings,
         common: &impl Serialize,
-        circumstances: impl Fn(FunctionId) -> Circumstances,
+        circumstances: impl Fn(FunctionId) -> Key,
     ) -> FunctionCache<'a> {
         let (fingerprints, base) = (Fingerprints::new(program, circumstances), Key::of(&(settings, program.target)));
         let summaries = program.functions.iter().map(|_| OnceLock::new()).collect();
@@ -82,6 +82,7 @@ impl<'a> FunctionCache<'a> {
     fn state(&self, reads: &[Read]) -> Key {
         let state = |read: &Read| match *read {
             Read::Code(function) => Some(self.fingerprints.of_code(function)),
+            Read::AllGlobals => Some(self.fingerprints.all_globals),
             Read::Summary(function) => self.summaries[function.index()].get().copied(),
             Read::Site(at) => {
                 self.program.function(at.function).sites.get(at.site.index()).map(|site| Key::of(&encode(site).0))

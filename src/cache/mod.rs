@@ -5,7 +5,6 @@ mod functions;
 mod run;
 mod store;
 
-pub use fingerprints::Circumstances;
 pub use functions::FunctionCache;
 pub use run::RunCache;
 pub use store::{Key, Store};

@@ -117,9 +117,11 @@ pub fn parse(drafts: &mut [Draft], tokens: &[Token]) -> SourceMap {
                 for declaration in declarations {
                     let index = draft_at(declaration.span.start);
                     if extents.get(index).is_some_and(|extent| extent.contains(&declaration.span.start)) {
-                        drafts[index].declarations.push(declaration);
+                        // The parser's lists have spare room, which a copy leaves out. That halves the tree.
+                        drafts[index].declarations.push(declaration.clone());
                     }
                 }
+                map.shrink();
                 return map;
             }
             Err(error) if checked => {

@@ -52,6 +52,11 @@ impl SourceMap {
         self.pieces.push((offset as u32, origin as u32));
     }
 
+    pub(super) fn shrink(&mut self) {
+        self.pieces.shrink_to_fit();
+        self.origins.shrink_to_fit();
+    }
+
     /// The pieces that a span covers; the nearest one if it is empty.
     fn covered(&self, span: Span) -> &[(u32, u32)] {
         let before = |offset: usize| self.pieces.partition_point(|&(start, _)| (start as usize) < offset);

@@ -6,7 +6,7 @@ use super::object::Byte;
 use super::scalars::Shape;
 use super::value::{Base, Pointer, Value};
 use super::{Flow, Outcome};
-use crate::ir::{Call, GlobalId, Int, Parameter, Provenance, RegId, TypeKind};
+use crate::ir::{Call, Int, Parameter, Provenance, RegId, TypeKind};
 use crate::witness::{Inputs, Point};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -133,9 +133,9 @@ impl<'a> Machine<'a> {
     pub fn scramble(&mut self, pointers: Vec<(Value, bool)>) -> Flow {
         let program = self.program;
         let globals = |statics: bool| {
-            let all = program.globals.iter().zip((0..).map(GlobalId));
-            let chosen = all.filter(move |(global, _)| global.is_static == statics && !global.read_only);
-            chosen.map(|(_, id)| (global_pointer(program, id), true))
+            let chosen =
+                program.all_globals().filter(move |(_, global)| global.is_static == statics && !global.read_only);
+            chosen.map(|(id, _)| (global_pointer(program, id), true))
         };
         // Rounded, so that one more literal elsewhere in the program changes no result.
         self.budget.spend(program.globals.len().next_power_of_two() as u64 / 8)?;

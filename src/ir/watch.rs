@@ -2,7 +2,7 @@
 //!
 //! The parts note their own use. So no code that reads them, today's or later, can forget to.
 
-use super::{Function, FunctionId, Program, SiteId, SiteRef};
+use super::{Function, FunctionId, Global, GlobalId, Program, SiteId, SiteRef};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
@@ -15,6 +15,8 @@ pub enum Read {
     Site(SiteRef),
     /// What the verifier has found out about it.
     Summary(FunctionId),
+    /// Globals that nothing else leads to.
+    AllGlobals,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,6 +24,7 @@ enum Part {
     Code,
     Site(SiteId),
     Summary,
+    AllGlobals,
 }
 
 thread_local! {
@@ -79,6 +82,14 @@ impl Function {
     }
 }
 
+impl Program {
+    /// For work that goes through the globals without being led to them.
+    pub fn all_globals(&self) -> impl Iterator<Item = (GlobalId, &Global)> {
+        note(self, Part::AllGlobals);
+        (0..).map(GlobalId).zip(&self.globals)
+    }
+}
+
 /// Also gives what `work` read, in order. It must stay on this thread.
 pub fn watch<T>(program: &Program, work: impl FnOnce() -> T) -> (T, Vec<Read>) {
     let outer = READS.replace(Some(FxHashSet::default()));
@@ -88,12 +99,13 @@ pub fn watch<T>(program: &Program, work: impl FnOnce() -> T) -> (T, Vec<Read>) {
 
     let all = program.functions.as_ptr_range();
     let read = |(address, part): (usize, Part)| {
-        let offset = address.checked_sub(all.start.addr()).filter(|_| address < all.end.addr())?;
-        let function = FunctionId((offset / size_of::<Function>()) as u32);
+        let offset = address.checked_sub(all.start.addr()).filter(|_| address < all.end.addr());
+        let function = offset.map(|offset| FunctionId((offset / size_of::<Function>()) as u32));
         Some(match part {
-            Part::Code => Read::Code(function),
-            Part::Site(site) => Read::Site(SiteRef { function, site }),
-            Part::Summary => Read::Summary(function),
+            Part::Code => Read::Code(function?),
+            Part::Site(site) => Read::Site(SiteRef { function: function?, site }),
+            Part::Summary => Read::Summary(function?),
+            Part::AllGlobals => Read::AllGlobals,
         })
     };
     let mut reads: Vec<Read> = noted.into_iter().filter_map(read).collect();

@@ -42,12 +42,13 @@ mod tidy;
 mod types;
 mod unread;
 
-use crate::frontend::Parsed;
+use crate::frontend::{Parsed, Rank};
 use crate::ir::{self, Program};
 use crate::settings::Settings;
 use crate::source::InputError;
 use context::Lowerer;
 pub use fold::substitute;
+use types::{Integer, Precision, Real, Ty};
 
 #[derive(Debug)]
 pub struct Lowered {
@@ -82,6 +83,7 @@ fn on_deep_stack(work: impl Fn() -> Lowered + Copy + Send) -> Lowered {
 impl Lowerer<'_> {
     fn run(mut self) -> Lowered {
         self.declare_units();
+        self.intern_basic_types();
         self.lower_definitions();
         self.mark_calls_of_unmodelled_functions();
         let first = self.parsed.units.first().unwrap_or(&self.parsed.library).target;
@@ -106,5 +108,21 @@ impl Lowerer<'_> {
         assumptions.sort();
         assumptions.dedup();
         Lowered { program, errors, assumptions, outlines: self.outlines.unwrap_or_default() }
+    }
+
+    /// Summaries speak of memory through these, so no result depends on which of them other functions use.
+    fn intern_basic_types(&mut self) {
+        let target = &self.parsed.units.first().unwrap_or(&self.parsed.library).target;
+        self.types.intern(&Integer::plain_char(target).into());
+        for rank in [Rank::Int, Rank::Char, Rank::Short, Rank::Long, Rank::LongLong] {
+            for signed in [true, false] {
+                self.types.intern(&Integer::standard(target, rank, signed).into());
+            }
+        }
+        for precision in [Precision::Double, Precision::Float] {
+            self.types.intern(&Real::new(target, precision).into());
+        }
+        self.types.intern(&Integer::BOOL.into());
+        self.types.intern(&Ty::void().pointer(target));
     }
 }

@@ -6,8 +6,8 @@
 use super::context::{Context, Shared};
 use super::function::Verified;
 use super::search;
-use crate::cache::{Circumstances, FunctionCache, Key, Store};
-use crate::ir::{Callee, Function, FunctionId, Op, Provenance};
+use crate::cache::{FunctionCache, Key, Store};
+use crate::ir::FunctionId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::sync::Arc;
@@ -19,10 +19,7 @@ pub struct Reuse<'a> {
 
 impl<'a> Reuse<'a> {
     pub fn new(shared: &'a Shared<'a>, store: Option<&'a Store>) -> Reuse<'a> {
-        let circumstances = |id| Circumstances {
-            facts: Key::of(&(shared.has_only_known_callers(id), shared.starts_program(id))),
-            touches_any_global: shared.starts_program(id) || runs_unknown_code(shared.program.function(id)),
-        };
+        let circumstances = |id| Key::of(&(shared.has_only_known_callers(id), shared.starts_program(id)));
         let open =
             |store| FunctionCache::new(store, shared.program, shared.settings, &shared.stand_in_types(), circumstances);
         Reuse { shared, cache: store.map(open) }
@@ -59,15 +56,4 @@ impl<'a> Reuse<'a> {
             verified.result.clone()
         });
     }
-}
-
-fn runs_unknown_code(function: &Function) -> bool {
-    let Some(body) = &function.body else {
-        return !function.contract.written && function.provenance != Provenance::Library;
-    };
-    body.blocks.iter().flat_map(|block| &block.statements).any(|statement| match &statement.op {
-        Op::Call(call) => matches!(call.callee, Callee::Indirect { .. }),
-        Op::Unsupported { clobbers_memory, .. } => *clobbers_memory,
-        _ => false,
-    })
 }

@@ -132,7 +132,10 @@ fn only_what_leads_to_an_edit_is_verified_again() {
     // These give later functions, globals and types other numbers.
     let added = "struct extra { int n; };\nconst struct extra first = {1};\nint added(void) { return first.n; }\n";
     assert_eq!(verified_again(LIBRARY.replace("int sum(", &format!("{added}int sum("))), 1);
-    assert!(verified_again(format!("int early(void) {{ return *\"text\"; }}\n{LIBRARY}")) >= 1);
+    assert_eq!(
+        verified_again(format!("short count;\nfloat early(void) {{ return *\"text\" + count; }}\n{LIBRARY}")),
+        1
+    );
 }
 
 #[test]

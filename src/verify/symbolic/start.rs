@@ -2,7 +2,7 @@
 
 use super::objects::FIRST_MADE;
 use super::{Executor, Meaning, Memory, Mode, Owner, Pointer, Probe, Shape, State, Trace, Value};
-use crate::ir::{BlockId, Expr, FunctionId, GlobalId, Parameter, RegId, TypeKind};
+use crate::ir::{BlockId, Expr, FunctionId, Parameter, RegId, TypeKind};
 use crate::logic::{Interval, Path, Prover, Term};
 use crate::verify::Context;
 use crate::witness::Point;
@@ -95,7 +95,7 @@ impl<'a> Executor<'a> {
 
     /// The pointers in initialisers are known from the start, and `argv` is as the C standard has it.
     fn start_program(&mut self, state: &mut State, arguments: &[Value]) {
-        for (id, global) in (0..).map(GlobalId).zip(&self.program.globals) {
+        for (id, global) in self.program.all_globals() {
             if global
                 .initialiser
                 .iter()

@@ -57,6 +57,7 @@ pub fn first_attempt<'a>(context: &'a Context<'a>, id: FunctionId, given: Given)
     }
     // A call that fails a callee's inferred precondition may still be safe, and a short loop needs no invariant.
     for inline_depth in [1, 3] {
+        let vague = vague_calls(&mut best);
         let has_body = |site: SiteId| {
             best.run.called.get(&site).is_some_and(|callees| {
                 callees.iter().any(|&callee| context.summary(callee).is_some() && !context.in_cycle(callee))
@@ -67,7 +68,8 @@ pub fn first_attempt<'a>(context: &'a Context<'a>, id: FunctionId, given: Given)
                 !context.program.site(origin).written || context.program.site(origin).check != Check::Precondition
             })
         };
-        let calls = best.open.iter().filter(inferred).map(|goal| goal.site.site).filter(|&site| has_body(site));
+        let calls =
+            best.open.iter().filter(inferred).map(|goal| goal.site.site).chain(vague).filter(|&site| has_body(site));
         let inlined: BTreeSet<SiteId> = calls.chain(best.run.mode.inlined.iter().copied()).collect();
         let short_loops = inline_depth == 1 && !best.run.trace.loops.is_empty();
         if best.open.is_empty()
@@ -92,6 +94,22 @@ pub fn first_attempt<'a>(context: &'a Context<'a>, id: FunctionId, given: Given)
         }
     }
     best
+}
+
+/// The calls of small leaf functions whose results an open goal speaks of.
+fn vague_calls(attempt: &mut Attempt) -> Vec<SiteId> {
+    const SMALL: usize = 40;
+    let Attempt { run, open, .. } = attempt;
+    let terms = &mut run.prover.terms;
+    let leaves: Vec<Term> = open.iter().flat_map(|goal| terms.leaves(goal.formula).to_vec()).collect();
+    let ages: BTreeSet<u32> = leaves.into_iter().map(|leaf| terms.symbol_age(leaf)).collect();
+    let is_small = |&callee: &FunctionId| {
+        let blocks = run.program.function(callee).body.iter().flat_map(|body| &body.blocks);
+        run.context.graph.callees[callee.index()].is_empty()
+            && blocks.map(|block| block.statements.len() + 1).sum::<usize>() <= SMALL
+    };
+    let used = run.call_ages.iter().filter(|call| ages.range(call.1.clone()).next().is_some()).map(|call| call.0);
+    used.filter(|site| run.called.get(site).is_some_and(|callees| callees.iter().all(is_small))).collect()
 }
 
 /// The sites whose check, once assumed, leaves nothing after it.

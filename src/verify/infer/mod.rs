@@ -3,6 +3,7 @@
 pub mod candidates;
 pub mod footprint;
 pub mod invariants;
+pub mod lengths;
 pub mod outcome;
 pub mod posts;
 pub mod precondition;

@@ -2,12 +2,16 @@
 
 use super::{comparisons, subjects, those_that_hold};
 use crate::ir::RegId;
-use crate::logic::{Answer, Effort, Memo, Path, Term};
+use crate::logic::{Answer, Effort, Interval, Memo, Node, Path, Term, Terms};
 use crate::verify::symbolic::{Executor, Meaning, Memory, Pointer, Probe, Scalar, Shape, Value};
 use indexmap::IndexSet;
+use std::collections::BTreeSet;
 
 const MAX_OUTPUTS: usize = 14;
 const MAX_LIMITS: usize = 8;
+const MAX_CODES: usize = 4;
+const MAX_PAIRED: usize = 6;
+const STEPS_PER_KIND: u64 = 200_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -45,22 +49,19 @@ pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
     if open.is_empty() {
         return Vec::new();
     }
-    let candidates = candidates(run, &open, outputs);
+    let renewed = renewed(run, outputs);
+    let candidates = candidates(run, &open, &renewed);
     let mut values: Memo = outputs.iter().map(|output| (output.variable, output.value)).collect();
     let terms = &mut run.prover.terms;
     let goals: Vec<Term> = candidates.iter().map(|&candidate| terms.substitute(candidate, &mut values)).collect();
     let kinds = match outputs.iter().find(|output| matches!(output.role, Role::Result | Role::NullResult)) {
-        Some(result) => vec![
-            terms.is_zero(result.variable),
-            terms.less(result.variable, Term::ZERO),
-            terms.less(Term::ZERO, result.variable),
-        ],
+        Some(result) => kinds_of(run, result),
         None => vec![Term::TRUE],
     };
-    let zero = kinds.first().copied();
     let (mut posts, mut by_kind) = (Vec::new(), Vec::new());
     for kind in kinds.into_iter().filter(|&kind| kind != Term::FALSE) {
         let case = run.prover.terms.substitute(kind, &mut values);
+        run.prover.allow(STEPS_PER_KIND);
         if matches!(run.prover.satisfy(exit, case, Effort::Light), Answer::Impossible) {
             posts.push(run.prover.terms.not(kind));
         } else {
@@ -73,14 +74,18 @@ pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
     let always: Vec<Term> =
         (0..goals.len()).filter(|&at| by_kind.iter().all(|kind| kind.1[at])).map(|at| candidates[at]).collect();
     let terms = &mut run.prover.terms;
-    let common = strongest(terms, always.iter().chain(&posts).copied().collect(), &[]);
+    let always: IndexSet<Term> = always.into_iter().chain(posts).collect();
+    let common = without_unchanged(terms, always.clone(), &always, &renewed);
+    let common = strongest(terms, common, &[]);
     posts = common.clone();
     for (kind, holds) in by_kind {
-        // A result that is zero needs no comparing.
-        let settled = if Some(kind) == zero { subjects(terms, kind) } else { Vec::new() };
+        // A result that is known needs no comparing.
+        let settled = if matches!(terms.node(kind), Node::IsZero(_)) { subjects(terms, kind) } else { Vec::new() };
         let telling =
             |&at: &usize| holds[at] && !subjects(terms, candidates[at]).iter().any(|subject| settled.contains(subject));
+        let held: IndexSet<Term> = (0..goals.len()).filter(|&at| holds[at]).map(|at| candidates[at]).collect();
         let own = (0..goals.len()).filter(telling).map(|at| candidates[at]).collect();
+        let own = without_unchanged(terms, own, &held, &renewed);
         let known = [&common[..], &[kind]].concat();
         for post in strongest(terms, own, &known) {
             run.conclusions.push(terms.not(post));
@@ -92,7 +97,7 @@ pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
 }
 
 /// The formulas that no other, and none of `known`, plainly implies.
-fn strongest(terms: &mut crate::logic::Terms, formulas: IndexSet<Term>, known: &[Term]) -> Vec<Term> {
+fn strongest(terms: &mut Terms, formulas: IndexSet<Term>, known: &[Term]) -> Vec<Term> {
     let mut weaker = |formula: Term, other: Term| terms.and(formula, other) == other;
     let kept = formulas.iter().filter(|&&formula| {
         !known.iter().any(|&other| weaker(formula, other))
@@ -101,22 +106,70 @@ fn strongest(terms: &mut crate::logic::Terms, formulas: IndexSet<Term>, known: &
     kept.copied().collect()
 }
 
-fn candidates(run: &mut Executor, open: &[Output], outputs: &[Output]) -> Vec<Term> {
-    let limits = limits(run);
-    let mut candidates = IndexSet::new();
-    let mut renewed = Memo::default();
+/// Zero, each of a few status codes, and the other results on either side of zero.
+fn kinds_of(run: &mut Executor, result: &Output) -> Vec<Term> {
+    let terms = &mut run.prover.terms;
+    let mut codes = BTreeSet::new();
+    terms.walk([result.value], |term| {
+        codes.extend(terms.value(term).filter(|&code| code > 0));
+        matches!(terms.node(term), Node::Select(..))
+    });
+    let mut kinds = vec![terms.is_zero(result.variable), terms.less(result.variable, Term::ZERO)];
+    let mut positive = terms.less(Term::ZERO, result.variable);
+    let is_flag = terms.range(result.value).high <= 1;
+    for &code in codes.iter().filter(|_| !is_flag && codes.len() <= MAX_CODES) {
+        let code = terms.int(code);
+        let kind = terms.equal(result.variable, code);
+        let other = terms.not(kind);
+        positive = terms.and(positive, other);
+        kinds.push(kind);
+    }
+    kinds.push(positive);
+    kinds
+}
+
+/// All that needs saying of a cell that keeps its value is that it does.
+fn without_unchanged(
+    terms: &mut Terms,
+    mut own: IndexSet<Term>,
+    held: &IndexSet<Term>,
+    renewed: &Renewed,
+) -> IndexSet<Term> {
+    for &(before, variable) in renewed {
+        if held.contains(&terms.at_most(before, variable)) && held.contains(&terms.at_most(variable, before)) {
+            let count = own.len();
+            own.retain(|&post| !terms.mentions(post, variable));
+            own.extend((own.len() < count).then(|| terms.equal(variable, before)));
+        }
+    }
+    own
+}
+
+/// Each cell's value on entry, with the variable for its value on return.
+type Renewed = Vec<(Term, Term)>;
+
+fn renewed(run: &mut Executor, outputs: &[Output]) -> Renewed {
+    let mut renewed = Vec::new();
     for output in outputs {
         if let Role::Cell(at, shape) = output.role
             && let Value::Number(before) = run.read_in(Path::ROOT, Memory::ENTRY, Probe::new(at, shape))
             && run.on_entry(before)
         {
-            renewed.insert(before, output.variable);
+            renewed.push((before, output.variable));
         }
     }
+    renewed
+}
+
+fn candidates(run: &mut Executor, open: &[Output], renewed: &Renewed) -> Vec<Term> {
+    let limits = limits(run);
+    let mut candidates = IndexSet::new();
     let terms = &mut run.prover.terms;
     for output in open {
-        let before = renewed.iter().find(|entry| *entry.1 == output.variable).map(|entry| *entry.0);
-        let own: &[Term] = if matches!(output.role, Role::Flag | Role::NullResult) { &[] } else { &limits };
+        let before = renewed.iter().find(|entry| entry.1 == output.variable).map(|entry| entry.0);
+        let is_flag =
+            matches!(output.role, Role::Flag | Role::NullResult) || terms.range(output.value).within(Interval::BIT);
+        let own: &[Term] = if is_flag { &[] } else { &limits };
         for &limit in [Term::ZERO].iter().chain(&before).chain(own) {
             let variable = output.variable;
             candidates.extend([
@@ -132,9 +185,17 @@ fn candidates(run: &mut Executor, open: &[Output], outputs: &[Output]) -> Vec<Te
             }
         }
     }
+    // A span that is handed back as a start and a length ends where it may.
+    let cells: Vec<&Output> =
+        open.iter().filter(|it| matches!(it.role, Role::Cell(_, shape) if shape.width > 8)).collect();
+    for pair in cells.windows(2).filter(|_| cells.len() <= MAX_PAIRED) {
+        let end = terms.add(pair[0].variable, pair[1].variable);
+        let lengths = limits.iter().filter(|&&limit| terms.children(limit).is_empty() && terms.value(limit).is_none());
+        candidates.extend(lengths.copied().collect::<Vec<_>>().into_iter().map(|limit| terms.at_most(end, limit)));
+    }
     // What the precondition says of a cell may hold of it again.
     for clause in run.precondition.iter().chain(&run.declared) {
-        let again = terms.substitute(*clause, &mut renewed.clone());
+        let again = terms.substitute(*clause, &mut renewed.iter().copied().collect());
         candidates.extend((again != *clause).then_some(again));
     }
     candidates.into_iter().filter(|&candidate| candidate != Term::TRUE && candidate != Term::FALSE).collect()

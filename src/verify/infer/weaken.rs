@@ -1,6 +1,6 @@
 //! From a goal at some point of a function to conditions on its entry that would give it.
 
-use super::subjects;
+use super::{lengths, subjects};
 use crate::logic::{Bound, Linear, Node, Path, Term};
 use crate::verify::symbolic::{Executor, Meaning, Part};
 
@@ -10,6 +10,7 @@ const FUEL: u32 = 260;
 const QUOTED_SIZE: u32 = 32;
 /// A type's own limit says something of the code only if it is this small.
 const TELLING_LIMIT: i128 = 1 << 16;
+const SMALLEST_TYPE_LIMIT: i128 = 120;
 const MAX_PROPOSALS: usize = 4;
 
 /// Conditions on entry that together should give the goal, and how far they stray from it.
@@ -60,6 +61,8 @@ pub fn proposals(run: &mut Executor, path: Path, goal: Term) -> Proposals {
         let fitting = weakener.formula(path, fitting, 2);
         options = [unwrapped.clone(), both(unwrapped, &fitting), options].concat();
     }
+    options.retain(|option| !option.conditions.iter().any(|&condition| weakener.asks_for_less_room(condition)));
+    options.insert(0, Proposal { conditions: lengths::promised(weakener.run, goal), cost: 0 });
     options
 }
 
@@ -81,6 +84,47 @@ impl Weakener<'_, '_> {
             })
             .collect();
         self.run.prover.terms.all(fits)
+    }
+
+    /// No author means an array to be short, other than so that an index fits its type.
+    fn asks_for_less_room(&mut self, condition: Term) -> bool {
+        let ways = self.run.prover.terms.disjuncts(condition);
+        let terms = &self.run.prover.terms;
+        let is_room = |atom| {
+            subjects(terms, atom)
+                .iter()
+                .any(|&it| matches!(self.run.meaning(it), Some(Meaning::PartOf(_, Part::After))))
+        };
+        ways.iter().any(|&way| {
+            let Node::AtMostZero(excess) = *terms.node(way) else { return false };
+            let linear = terms.linear(excess);
+            let mut rooms = linear.parts.iter().filter(|part| is_room(part.0)).peekable();
+            linear.constant > -SMALLEST_TYPE_LIMIT && rooms.peek().is_some() && rooms.all(|part| part.1 > 0)
+        })
+    }
+
+    /// The last value up to the bound that a counter takes, if it moves in blocks.
+    fn in_blocks(&mut self, atom: Term, excess: Term) -> Option<Linear> {
+        let variables = self.run.trace.loops.iter().flat_map(|found| &found.variables);
+        let variable = *{ variables }.find(|variable| variable.head == atom)?;
+        let terms = &mut self.run.prover.terms;
+        let next = terms.without_wraps(variable.next);
+        let step = terms.gap(next, atom).filter(|&step| step > 1 && terms.linear(excess).coefficient(atom) == 1)?;
+        // With `atom <= limit`, it is at most `entry + step * floor((limit - entry) / step)`.
+        let limit = terms.sub(atom, excess);
+        let span = terms.sub(limit, variable.entry);
+        let span = terms.plus(span, step);
+        let blocks = terms.quotient(span, step);
+        let (moved, whole) = (terms.sub(atom, variable.entry), terms.plus(blocks, -1));
+        let tighter = terms.add_scaled(moved, whole, -step);
+        Some(terms.linear(tighter))
+    }
+
+    /// The age from which unknowns were made after the atom had its value.
+    fn horizon(&self, atom: Term) -> u32 {
+        let terms = &self.run.prover.terms;
+        let later = self.run.trace.loops.iter().map(|found| found.age).filter(|&age| age > terms.age(atom));
+        later.min().unwrap_or(u32::MAX)
     }
 
     fn quotable(&self, term: Term) -> bool {
@@ -261,18 +305,25 @@ impl Weakener<'_, '_> {
     fn through_bounds(&mut self, path: Path, goal: &Linear, (atom, factor): (Term, i128), depth: u32) -> Proposals {
         self.run.prover.facts.focus(path);
         let mut bounds = self.run.prover.facts.bounds(&mut self.run.prover.terms, atom, factor > 0, 40);
-        bounds.retain(|bound| !self.in_use.contains(&bound.excess));
+        // What a later loop happens to keep of a value does not say where that value comes from.
+        let (horizon, prover) = (self.horizon(atom), &self.run.prover);
+        bounds.retain(|bound| {
+            !self.in_use.contains(&bound.excess)
+                && (prover.terms.age(bound.excess) < horizon || prover.facts.is_choice(bound.at))
+        });
         let mut tries: Vec<(u32, Bound, Linear)> = Vec::new();
         for bound in bounds {
-            let terms = &mut self.run.prover.terms;
-            let fact = terms.linear(bound.excess);
+            let is_extent = goal.parts.iter().any(|part| matches!(self.run.meaning(part.0), Some(Meaning::PartOf(..))));
+            let rounded =
+                (is_extent && self.run.prover.facts.is_choice(bound.at)).then(|| self.in_blocks(atom, bound.excess));
+            let fact = rounded.flatten().unwrap_or_else(|| self.run.prover.terms.linear(bound.excess));
             // A limit of a type, or an extent that an earlier check vouched for, is no bound that an author meant.
             let extents = fact
                 .parts
                 .iter()
                 .filter(|part| {
                     goal.coefficient(part.0) == 0
-                        && matches!(self.run.meaning(part.0), Some(Meaning::PartOf(_, Part::After)))
+                        && matches!(self.run.meaning(part.0), Some(Meaning::PartOf(_, Part::After | Part::Before)))
                 })
                 .count();
             let terms = &mut self.run.prover.terms;

@@ -1,46 +1,18 @@
 //! Clauses that ask more of a buffer than its length promises, or that restrict its bytes.
 
 use super::{Doubt, is_authors_word, origin_of};
-use crate::ir::{RegId, SiteRef, TypeKind};
+use crate::ir::{SiteRef, TypeKind};
 use crate::logic::{Answer, Effort, Path, Term};
 use crate::verify::attempt::Attempt;
+use crate::verify::infer::lengths::{self, Length};
 use crate::verify::infer::precondition::Clause;
 use crate::verify::infer::subjects;
 use crate::verify::print::Printer;
-use crate::verify::symbolic::{Executor, Goal, Kind, Meaning, Memory, Object, Reach, Value};
+use crate::verify::symbolic::{Executor, Goal, Kind, Meaning, Memory, Object, Reach};
 use std::collections::BTreeSet;
 
-/// Parts of names that say how many, and those that say which.
-const LENGTH_WORDS: &[&str] = &[
-    "len", "length", "size", "sz", "count", "cnt", "num", "number", "max", "cap", "capacity", "bytes", "nbytes",
-    "nmemb", "nelem", "amount", "total",
-];
-const INDEX_WORDS: &[&str] = &[
-    "i", "j", "k", "idx", "index", "pos", "position", "off", "offset", "first", "last", "start", "end", "from", "to",
-    "lo", "low", "hi", "high", "left", "right", "top", "upb", "upper", "degree", "order", "r", "h",
-];
 /// A loop that takes more at a time is not taken to work in blocks.
 const LARGEST_BLOCK: i128 = 512;
-
-/// The parameter that says how long a buffer is.
-struct Length {
-    name: String,
-    count: Term,
-    /// The bytes that the buffer has, and those of each element.
-    room: Term,
-    unit: i128,
-}
-
-impl Length {
-    /// That the buffer has just the elements that it is said to have, and `spare` more.
-    fn is_exact(&self, run: &mut Executor, spare: i128) -> Term {
-        let terms = &mut run.prover.terms;
-        let elements = terms.plus(self.count, spare);
-        let bytes = terms.scale(elements, self.unit);
-        let (exact, natural) = (terms.equal(self.room, bytes), terms.at_most(Term::ZERO, self.count));
-        terms.and(exact, natural)
-    }
-}
 
 pub fn doubts(attempt: &mut Attempt) -> Vec<Doubt> {
     let buffers = attempt.run.objects.iter().filter(|object| object.kind == Kind::Entry && !object.private);
@@ -56,61 +28,13 @@ pub fn doubts(attempt: &mut Attempt) -> Vec<Doubt> {
     doubts
 }
 
-/// The words of a name in any style: `bufLen`, `buf_len` and `BUF_LEN` have the same.
-fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for (before, letter) in " ".chars().chain(name.chars()).zip(name.chars()) {
-        spaced.extend((before.is_lowercase() && letter.is_uppercase()).then_some('_'));
-        spaced.extend(letter.to_lowercase());
-    }
-    spaced.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
-}
-
-/// A name can say that it is a length. One that says nothing is a length if it bounds a loop's counter.
-fn is_length(run: &mut Executor, name: &str, value: Term) -> bool {
-    let words = words(name);
-    if words.iter().any(|word| INDEX_WORDS.contains(&word.as_str())) && words.last().is_some_and(|it| !is_count(it)) {
-        return false;
-    }
-    let terms = &run.prover.terms;
-    words.iter().any(|word| is_count(word))
-        || run.trace.loops.iter().any(|found| {
-            let mut tests = found.back.iter().flat_map(|back| run.prover.facts.guards(found.head.path, back.path));
-            let counts = |test| found.variables.iter().any(|variable| terms.mentions(test, variable.head));
-            found.variables.iter().any(|variable| variable.entry == value)
-                || tests.any(|test| terms.mentions(test, value) && counts(test))
-        })
-}
-
-fn is_count(word: &str) -> bool {
-    LENGTH_WORDS.iter().any(|known| word.ends_with(known))
-}
-
 /// The length that follows the buffer among the parameters, or else one that its extent is tied to.
 fn length_of(attempt: &mut Attempt, buffer: &Object) -> Option<Length> {
-    let Attempt { run, precondition, .. } = attempt;
-    let Some(Meaning::Parameter(own)) = run.meaning(buffer.pointer.object) else { return None };
-    let (program, room) = (run.program, buffer.pointer.bytes_after(&mut run.prover.terms));
-    let function = program.function(run.function);
-    let mut lengths = Vec::new();
-    for register in (0..function.parameters.len() as u32).map(RegId) {
-        let declared = function.register(register);
-        if let (Value::Number(count), TypeKind::Int(_)) =
-            (run.entry.register(register)?.value, &program.ty(declared.ty).kind)
-            && is_length(run, &declared.name, count)
-        {
-            lengths.push((register, count));
-        }
-    }
-    let terms = &run.prover.terms;
-    let is_tied = |count: Term| {
-        let mut formulas = precondition.clauses.iter().map(|clause| clause.formula);
-        formulas.any(|formula| terms.mentions(formula, room) && terms.mentions(formula, count))
-    };
-    let next = lengths.iter().find(|length| length.0.0 == own.0 + 1);
-    let &(register, count) = next.or_else(|| lengths.iter().find(|length| is_tied(length.1)))?;
-    let unit = i128::from(program.ty(buffer.element?).size);
-    (unit > 0).then(|| Length { name: function.register(register).name.clone(), count, room, unit })
+    let (lengths, terms) = (lengths::of(&mut attempt.run, buffer), &attempt.run.prover.terms);
+    lengths.into_iter().find(|length| {
+        let mut formulas = attempt.precondition.clauses.iter().map(|clause| clause.formula);
+        length.is_next || formulas.any(|it| terms.mentions(it, length.room) && terms.mentions(it, length.count))
+    })
 }
 
 /// Whether `formula` follows at `path` from `supposed` and the clauses that say nothing of the room.

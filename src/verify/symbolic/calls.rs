@@ -11,6 +11,7 @@ const MAX_NESTING: usize = 40;
 impl Executor<'_> {
     pub(super) fn call(&mut self, state: &mut State, call: &Call) -> Flow {
         let arguments: Vec<Value> = call.arguments.iter().map(|argument| self.value(state, &argument.value)).collect();
+        let age = self.prover.terms.now();
         let result = match &call.callee {
             Callee::Direct(callee) => self.invoke(state, call, Some(*callee), &arguments)?,
             Callee::Indirect { pointer, candidates } => {
@@ -18,6 +19,9 @@ impl Executor<'_> {
                 self.dispatch(state, call, pointer, candidates, &arguments)?
             }
         };
+        if self.stack.len() == 2 {
+            self.call_ages.push((call.site, age..self.prover.terms.now()));
+        }
         if let Some(register) = call.result {
             let value = self.as_register(self.activation_function(), register, result);
             state.assign(register, value);

@@ -176,6 +176,8 @@ pub struct Executor<'a> {
     pub precondition: Vec<Term>,
     /// The functions that each of the function's own calls can reach.
     pub called: std::collections::BTreeMap<SiteId, Vec<FunctionId>>,
+    /// The ages of the unknowns that each of them brought in.
+    pub call_ages: Vec<(SiteId, std::ops::Range<u32>)>,
     /// The recursive calls that end only under the inferred precondition.
     pub rests_on_precondition: BTreeSet<SiteId>,
     /// The negations of formulas that read best as the conclusion of an implication.

@@ -29,6 +29,7 @@ impl<'a> Executor<'a> {
             claims: Vec::new(),
             precondition: Vec::new(),
             called: Default::default(),
+            call_ages: Vec::new(),
             rests_on_precondition: Default::default(),
             conclusions: Vec::new(),
             abandoned: false,

@@ -17,6 +17,8 @@ use crate::logic::{Answer, Effort, Term};
 use std::collections::{BTreeMap, BTreeSet};
 
 const INFERENCE_ROUNDS: usize = 3;
+/// What each search for invariants may spend beyond its share of the budget.
+const INVARIANT_STEPS: u64 = 600_000;
 /// The exact outcome of a longer run would only slow its callers down.
 const LARGE: u64 = 400;
 /// How often one attempt may ask Z3, for a closed function and for any other.
@@ -162,9 +164,11 @@ impl<'a> Attempt<'a> {
         if let Some(depth) = depth.filter(|_| !self.run.trace.loops.is_empty()) {
             // Half of what is left is kept for the goals themselves.
             let budget = self.run.prover.budget;
-            self.run.prover.budget -= budget.saturating_sub(self.run.prover.steps) / 2;
+            let (before, left) = (self.run.prover.spent(), budget.saturating_sub(self.run.prover.steps));
+            let extra = if left == 0 || self.is_hopeless_on_sight() { 0 } else { INVARIANT_STEPS };
+            self.run.prover.allow(left / 2 + extra);
             self.invariants.strengthen(&mut self.run, depth);
-            self.run.prover.budget = budget;
+            self.run.prover.budget = budget + extra.min(self.run.prover.spent() - before);
         }
         let mut failures: BTreeMap<SiteId, usize> = BTreeMap::new();
         for goal in std::mem::take(&mut self.open) {

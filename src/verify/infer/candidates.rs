@@ -53,6 +53,8 @@ struct Generator<'r, 'a> {
     run: &'r mut Executor<'a>,
     found: CutLoop,
     steps: Steps,
+    /// The terms that are at most zero in every iteration that goes on.
+    limits: Vec<Term>,
     /// Formulas over the head's variables, each with whether it is promising.
     formulas: indexmap::IndexMap<Term, bool>,
     complete: Vec<Candidate>,
@@ -61,10 +63,12 @@ struct Generator<'r, 'a> {
 pub fn of_loop(run: &mut Executor, index: usize, depth: Depth) -> Vec<Candidate> {
     let found = run.trace.loops[index].clone();
     let steps = Steps::of(&mut run.prover.terms, &found.variables);
-    let mut generator = Generator { run, found, steps, formulas: Default::default(), complete: Vec::new() };
-    if generator.found.back.is_none() {
-        return Vec::new();
-    }
+    let Some(back) = &found.back else { return Vec::new() };
+    let terms = &run.prover.terms;
+    let guards = run.prover.facts.guards(found.head.path, back.path).flat_map(|guard| terms.conjuncts(guard));
+    let limits = guards.filter(|&guard| matches!(terms.node(guard), Node::AtMostZero(_)));
+    let limits = limits.map(|guard| terms.children(guard)[0]).collect();
+    let mut generator = Generator { run, found, steps, limits, formulas: Default::default(), complete: Vec::new() };
     let tests = generator.tests(depth);
     generator.movements(depth);
     tests.iter().for_each(|&(test, own)| generator.around(test, own || depth == Depth::Thorough));
@@ -170,7 +174,9 @@ impl Generator<'_, '_> {
                 for plain in self.branches(plain, 2) {
                     let read_here =
                         subjects(&self.run.prover.terms, plain).iter().any(|&subject| self.is_variable(subject));
+                    let is_of_a_type = self.run.prover.terms.linear(plain).constant.abs() > 1 << 62;
                     if self.run.prover.terms.size(plain) <= 40
+                        && !(is_of_a_type && depth == Depth::Common)
                         && (read_here || depth == Depth::Thorough)
                         && self.speaks_of_head(plain)
                     {
@@ -200,17 +206,27 @@ impl Generator<'_, '_> {
         let (least, most) = self.steps.change_of(&linear).unwrap_or((-1, 1));
         let above: IndexSet<i128> = [-1, 0, 1, most, most - 1].into_iter().filter(|&bound| bound >= -1).collect();
         let below: IndexSet<i128> = [1, 0, least + 1].into_iter().filter(|&bound| bound <= 1).collect();
+        // The far side of the loop's own test says nothing of the iterations that go on.
+        let (ends_high, ends_low) = self.sides_that_end(difference);
         // A difference that only rises is bounded below by its first value, and the other way round.
         for bound in above.into_iter().filter(|_| most > 0 || least == 0) {
             let excess = self.run.prover.terms.plus(difference, -bound);
             let formula = self.run.prover.terms.at_most_zero(excess);
-            self.add(formula, promising);
+            self.add(formula, promising && !ends_low);
         }
         for bound in below.into_iter().filter(|_| least < 0 || most == 0) {
             let bound = self.run.prover.terms.int(bound);
             let formula = self.run.prover.terms.at_most(bound, difference);
-            self.add(formula, promising);
+            self.add(formula, promising && !ends_high);
         }
+    }
+
+    /// Whether the loop ends once the difference is high, and once it is low.
+    fn sides_that_end(&mut self, difference: Term) -> (bool, bool) {
+        let terms = &mut self.run.prover.terms;
+        let opposite = terms.scale(difference, -1);
+        let limits = |side| self.limits.iter().any(|&excess| terms.gap(excess, side).is_some());
+        (limits(difference), limits(opposite))
     }
 
     fn movements(&mut self, depth: Depth) {

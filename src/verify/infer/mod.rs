@@ -33,20 +33,34 @@ pub fn those_that_hold(prover: &mut Prover, path: Path, supposed: Term, formulas
         }
         if !progress {
             let path = prover.assume(path, supposed);
-            return holds
-                .iter()
-                .zip(formulas)
-                .map(|(&holds, &formula)| {
-                    holds
-                        && (formula == Term::TRUE
-                            || if prover.exhausted() {
-                                prover.terms.size(formula) < 40 && prover.evident(path, formula)
-                            } else {
-                                prover.follows(path, formula)
-                            })
-                })
-                .collect();
+            one_by_one(prover, path, formulas, &mut holds);
+            return holds;
         }
+    }
+}
+
+/// Formulas that are too much for one query. The first get the most effort.
+fn one_by_one(prover: &mut Prover, path: Path, formulas: &[Term], holds: &mut [bool]) {
+    const MOST_UNANSWERED: u32 = 2;
+    let mut unanswered = 0;
+    for (at, &formula) in formulas.iter().enumerate() {
+        if !holds[at] || formula == Term::TRUE {
+            continue;
+        }
+        if prover.exhausted() || unanswered == MOST_UNANSWERED {
+            holds[at] = prover.terms.size(formula) < 400 && prover.evident(path, formula);
+            continue;
+        }
+        match prover.refute(path, formula, Effort::Light) {
+            Answer::Impossible => continue,
+            Answer::Unknown => unanswered += 1,
+            Answer::Possible(mut model) => {
+                for (holds, &other) in holds.iter_mut().zip(formulas).skip(at) {
+                    *holds &= !model.has_seen(&prover.terms, other) || model.holds(&prover.terms, other) != Some(false);
+                }
+            }
+        }
+        holds[at] = false;
     }
 }
 

@@ -1,9 +1,9 @@
 //! Candidates about the part of an array that a counter has passed, or has not reached yet.
 
 use super::{Candidate, Depth, Generator};
-use crate::logic::{Memo, Node, Term};
-use crate::verify::infer::comparisons;
-use crate::verify::symbolic::{Event, Kind, Meaning, Pointer, Probe, Shape, State, Value, Variable};
+use crate::logic::{Linear, Memo, Node, Path, Term};
+use crate::verify::infer::{comparisons, subjects};
+use crate::verify::symbolic::{Event, Kind, Meaning, Pointer, Probe, Scalar, Shape, State, Value, Variable};
 
 const MAX_STORES: usize = 6;
 
@@ -17,7 +17,7 @@ struct Counter {
 impl Generator<'_, '_> {
     pub(super) fn over_ranges(&mut self, depth: Depth) {
         let Some(back) = self.found.back.clone() else { return };
-        self.before_terminators();
+        self.before_terminators(depth);
         let counter = |(index, &variable): (usize, &Variable)| {
             self.steps
                 .constant(index)
@@ -39,6 +39,12 @@ impl Generator<'_, '_> {
             .collect();
         for (to, shape, value) in stores {
             self.stored(&counters, &back, (to, shape, value), depth);
+            self.behind_cursor(&counters, &back, (to, shape));
+        }
+        for &(memory, _) in events.iter().filter(|_| depth == Depth::Thorough) {
+            if let Event::Copy { to, size, .. } | Event::Fill { to, size, .. } = self.run.log.entry(memory).event {
+                self.once_filled(&back, to, size);
+            }
         }
         if depth == Depth::Thorough {
             let guards: Vec<Term> = self.run.prover.facts.guards(self.found.head.path, back.path).collect();
@@ -47,7 +53,7 @@ impl Generator<'_, '_> {
     }
 
     /// Where a byte is tested, the scan may not yet have passed the string's end.
-    fn before_terminators(&mut self) {
+    fn before_terminators(&mut self, depth: Depth) {
         let conditions = self.run.trace.conditions[self.found.conditions.clone()].to_vec();
         let mut at_entry: Memo = self.found.variables.iter().map(|variable| (variable.head, variable.entry)).collect();
         for test in comparisons(&self.run.prover.terms, conditions, 40) {
@@ -67,6 +73,14 @@ impl Generator<'_, '_> {
             else {
                 continue;
             };
+            // An index that is tested against a limit seldom needs the string's end too.
+            let terms = &self.run.prover.terms;
+            let moving = self.found.variables.iter().filter(|variable| terms.mentions(place[1], variable.head));
+            let is_limited =
+                { moving }.any(|it| self.limits.iter().any(|&limit| terms.linear(limit).coefficient(it.head) > 0));
+            if is_limited && depth == Depth::Common {
+                continue;
+            }
             let bounded = self.run.objects.bounds_of(place[0], place[1]).unwrap_or(root);
             let first = self.run.prover.terms.substitute(place[1], &mut at_entry);
             let start = if bounded.low == root.low { root.offset } else { bounded.low };
@@ -159,6 +173,81 @@ impl Generator<'_, '_> {
         }
     }
 
+    /// A local buffer that the first iteration fills is initialised in all the others.
+    fn once_filled(&mut self, back: &State, to: Pointer, size: Term) {
+        let terms = &mut self.run.prover.terms;
+        let is_fixed = [to.object, to.offset, size].iter().all(|&part| terms.age(part) < self.found.age);
+        if !is_fixed || !matches!(self.run.objects.get(to.object).kind, Kind::Made { .. }) {
+            return;
+        }
+        let (last, first) = (terms.plus(size, -1), terms.nonzero(self.found.first));
+        let [head, next] = [self.found.head.memory, back.memory].map(|memory| {
+            self.run.for_all(Term::ZERO, last, |run, index| {
+                let probe = Probe::new(to.moved(&mut run.prover.terms, index), Shape::BYTE);
+                run.read_in(Path::ROOT, memory, Probe { definedness: true, ..probe }).number()
+            })
+        });
+        let head = self.run.prover.terms.or(first, head);
+        self.complete.push(Candidate { entry: Term::TRUE, head, next, promising: false });
+    }
+
+    /// What holds of all that lies behind a cursor which moves only in some iterations, as in a
+    /// stack or a filter's output: it is initialised, and passes the tests that are made of elements.
+    fn behind_cursor(&mut self, counters: &[Counter], back: &State, (to, shape): (Pointer, Shape)) {
+        let terms = &mut self.run.prover.terms;
+        let offset = terms.without_wraps(to.offset);
+        let moving = self.found.variables.iter().filter(|variable| terms.mentions(offset, variable.head));
+        let &[variable] = &moving.copied().collect::<Vec<_>>()[..] else { return };
+        if variable.auxiliary || terms.age(to.high) >= self.found.age || shape.scalar == Scalar::Pointer {
+            return;
+        }
+        let falls = self.steps.change_of(&Linear::atom(variable.head)).is_some_and(|(_, most)| most <= 0);
+        let steady = counters.iter().find(|counter| counter.variable.head == variable.head);
+        let cursor = steady.copied().unwrap_or(Counter { variable, step: if falls { -1 } else { 1 } });
+        let (entry, head) = (self.found.entry.clone(), self.found.head.clone());
+        let read = |this: &mut Self, state: &State, number: Term, definedness: bool| {
+            let at = Pointer { offset: this.in_iteration(&[cursor], offset, number)?, ..to };
+            Some(this.run.read_in(Path::ROOT, state.memory, Probe { definedness, ..Probe::new(at, shape) }).number())
+        };
+        if steady.is_none() && self.tracks_definedness(to) {
+            self.for_iterations(cursor, [&entry, &head, back], None, &|this, state, number| {
+                let set = read(this, state, number, true)?;
+                Some(this.run.unaided(set))
+            });
+        }
+        for (test, element) in self.element_checks(to.object, shape) {
+            self.for_iterations(cursor, [&entry, &head, back], None, &|this, state, number| {
+                let held = read(this, state, number, false)?;
+                Some(this.run.prover.terms.replace(test, element, held))
+            });
+        }
+    }
+
+    fn tracks_definedness(&self, to: Pointer) -> bool {
+        !matches!(self.run.objects.get(to.object).kind, Kind::Global(_))
+            && self.run.context.settings.checks.contains(crate::checks::Check::Uninit)
+    }
+
+    /// The goals about one element that the loop may have stored, each with that element.
+    fn element_checks(&mut self, object: Term, shape: Shape) -> Vec<(Term, Term)> {
+        let (run, mut found) = (&*self.run, Vec::new());
+        let terms = &run.prover.terms;
+        let parts = run.trace.goals.iter().flat_map(|goal| terms.conjuncts(goal.formula));
+        for part in parts.filter(|&part| terms.age(part) >= self.found.age && terms.size(part) < 200) {
+            let mut moving = subjects(terms, part);
+            moving.retain(|&subject| terms.age(subject) >= self.found.age);
+            if let [element] = moving[..]
+                && matches!(run.meaning(element), Some(Meaning::Later(_, own, None)) if own == shape)
+                && terms.children(element)[0] == object
+                && !found.contains(&(part, element))
+            {
+                found.push((part, element));
+            }
+        }
+        found.truncate(MAX_STORES);
+        found
+    }
+
     fn stored(
         &mut self,
         counters: &[Counter],
@@ -178,18 +267,12 @@ impl Generator<'_, '_> {
         let states = [&entry, &head, back];
         let read = |this: &mut Self, state: &State, number: Term, definedness: bool| {
             let at = Pointer { offset: this.in_iteration(counters, to.offset, number)?, ..to };
-            match this.run.read_in(
-                crate::logic::Path::ROOT,
-                state.memory,
-                Probe { definedness, ..Probe::new(at, shape) },
-            ) {
+            match this.run.read_in(Path::ROOT, state.memory, Probe { definedness, ..Probe::new(at, shape) }) {
                 Value::Number(term) => Some(term),
                 Value::Pointer(_) => None,
             }
         };
-        if !matches!(self.run.objects.get(to.object).kind, Kind::Global(_))
-            && self.run.context.settings.checks.contains(crate::checks::Check::Uninit)
-        {
+        if self.tracks_definedness(to) {
             self.for_iterations(counter, states, None, &|this, state, number| {
                 let set = read(this, state, number, true)?;
                 Some(this.run.unaided(set))
@@ -203,11 +286,8 @@ impl Generator<'_, '_> {
                 self.run.meaning(leaf).filter(|_| self.run.prover.terms.symbol_age(leaf) >= self.found.age)
             {
                 let place = self.run.prover.terms.children(leaf);
-                let Some(object) = self
-                    .run
-                    .objects
-                    .find(place[0])
-                    .filter(|_| memory <= head.memory && own.scalar != crate::verify::symbolic::Scalar::Pointer)
+                let Some(object) =
+                    self.run.objects.find(place[0]).filter(|_| memory <= head.memory && own.scalar != Scalar::Pointer)
                 else {
                     continue;
                 };

@@ -17,6 +17,18 @@ pub struct Steps {
     additive: Vec<bool>,
 }
 
+/// Whether some path makes the variable's new value from its old one, and does not just keep that.
+fn is_stepped(terms: &Terms, variable: &Variable) -> bool {
+    let mut stepped = false;
+    terms.walk([variable.next], |term| {
+        let is_choice = matches!(terms.node(term), Node::Select(..));
+        stepped |=
+            !is_choice && !terms.is_formula(term) && term != variable.head && terms.mentions(term, variable.head);
+        is_choice
+    });
+    stepped
+}
+
 impl Steps {
     pub fn of(terms: &mut Terms, variables: &[Variable]) -> Steps {
         let step = |variable: &Variable| {
@@ -25,7 +37,7 @@ impl Steps {
         };
         let all: Vec<Term> = variables.iter().map(step).collect();
         let strides = all.iter().map(|&step| terms.stride(step)).collect();
-        let additive = variables.iter().map(|variable| terms.mentions(variable.next, variable.head)).collect();
+        let additive = variables.iter().map(|variable| is_stepped(terms, variable)).collect();
         let (mut pending, mut paths, mut splits) = (vec![all], Vec::new(), 0);
         while let Some(steps) = pending.pop() {
             let choice = steps.iter().zip(variables).filter(|entry| !entry.1.auxiliary).find_map(|(&step, _)| {

@@ -6,7 +6,7 @@ use super::options::{AnalysisOptions, SourceLine};
 use super::output::print;
 use super::{Outcome, Status, analysis};
 use crate::report::assemble::assemble;
-use crate::report::{Detail, Obligation, Report};
+use crate::report::{Detail, Obligation, Report, Verdict};
 use crate::source::Loc;
 use crate::text::printable;
 use crate::verify::{Job, Scope, Step};
@@ -21,36 +21,49 @@ pub fn explain(place: &SourceLine, options: AnalysisOptions, jobserver: &Jobserv
     let (results, explanations) =
         session.workers.pool.install(|| analysis::with_job(&session, program, Scope::Functions(&functions), explain));
 
-    let (mut tables, mut has_findings) = (Vec::new(), false);
+    let mut explained = Vec::new();
     for explanation in explanations {
         let Some(mut result) = results.iter().find(|result| result.function == explanation.function).cloned() else {
             continue;
         };
         result.obligations.retain(|obligation| obligation.site == explanation.site);
+        result.suspicions.clear();
         let mut report = Report::default();
         assemble(&mut report, program, vec![result], &session.project.working_directory, Detail::Everything);
-        has_findings |= report.obligations.iter().any(Obligation::is_finding);
-        tables.extend(report.obligations.last().map(|obligation| section(obligation, &explanation.steps)));
+        explained.extend(report.obligations.pop().map(|obligation| (obligation, explanation.steps)));
     }
-    if tables.is_empty() {
+    if explained.is_empty() {
         return Err(nothing());
     }
-    print(tables.join("\n").as_bytes())?;
+    explained.sort_by_key(|(obligation, _)| std::cmp::Reverse(obligation.verdict));
+    let has_findings = explained.iter().any(|(it, _)| it.verdict.is_open() && it.allowed.is_none());
+    let is_plain =
+        |(obligation, steps): &(Obligation, Vec<Step>)| steps.is_empty() && obligation.verdict == Verdict::Proved;
+    let (plain, reasoned): (Vec<_>, Vec<_>) = explained.into_iter().partition(is_plain);
+    let mut sections: Vec<String> = reasoned.iter().map(|(obligation, steps)| section(obligation, steps)).collect();
+    if !plain.is_empty() {
+        let list: String = plain.iter().map(|(obligation, _)| format!("  {}", heading(obligation))).collect();
+        sections.push(format!("The types, the constants or the ambient conditions decide these:\n{list}"));
+    }
+    print(sections.join("\n").as_bytes())?;
     Ok(if has_findings && status == Status::Clean { Status::Findings } else { status })
 }
 
+fn heading(obligation: &Obligation) -> String {
+    format!("{} ({}): {}\n", obligation.verdict.name(), obligation.operation.check.name(), obligation.message())
+}
+
 fn section(obligation: &Obligation, steps: &[Step]) -> String {
-    let heading = ["line", "variables", "known", "why", "left to prove"].map(String::from);
+    let titles = ["line", "variables", "known", "why", "left to prove"].map(String::from);
     let row = |step: &Step| {
         [&step.line.to_string(), &step.variables, &step.known, &step.why, &step.left]
             .map(|text| printable(text).to_string())
     };
-    let rows: Vec<[String; 5]> = [heading].into_iter().chain(steps.iter().map(row)).collect();
+    let rows: Vec<[String; 5]> = [titles].into_iter().chain(steps.iter().map(row)).collect();
     let widths: [usize; 5] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    let mut text =
-        format!("{} ({}): {}\n", obligation.verdict.name(), obligation.operation.check.name(), obligation.message());
-    for row in &rows {
+    let mut text = heading(obligation);
+    for row in rows.iter().filter(|_| !steps.is_empty()) {
         let cells: Vec<String> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
         text += &format!("  {}\n", cells.join(" | ").trim_end());
     }

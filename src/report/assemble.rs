@@ -212,7 +212,11 @@ impl<'a> Names<'a> {
             origin: raw.origin.map(|origin| self.operation(origin)),
             condition: raw.condition.clone(),
             reason: raw.reason.clone(),
-            suggestion: raw.suggestion.clone(),
+            // No invariant mends what fails on a real run.
+            suggestion: raw
+                .suggestion
+                .clone()
+                .filter(|text| verdict != Verdict::Violated || !text.starts_with("keep(")),
             counterexample,
             depth,
             over_budget: raw.over_budget && verdict == Verdict::Unproved && allowed.is_none(),

@@ -1,0 +1,102 @@
+//! Which parameter says how long a buffer is, as a reader of the function's signature would guess.
+
+use super::subjects;
+use crate::ir::{RegId, TypeKind};
+use crate::logic::Term;
+use crate::verify::symbolic::{Executor, Meaning, Object, Part, Value};
+
+/// Parts of names that say how many, and those that say which.
+const LENGTH_WORDS: &[&str] = &[
+    "len", "length", "size", "sz", "count", "cnt", "num", "number", "max", "cap", "capacity", "bytes", "nbytes",
+    "nmemb", "nelem", "amount", "total",
+];
+const INDEX_WORDS: &[&str] = &[
+    "i", "j", "k", "idx", "index", "pos", "position", "off", "offset", "first", "last", "start", "end", "from", "to",
+    "lo", "low", "hi", "high", "left", "right", "top", "upb", "upper", "degree", "order", "r", "h",
+];
+
+pub struct Length {
+    pub name: String,
+    pub count: Term,
+    /// The bytes that the buffer has, and those of each element.
+    pub room: Term,
+    pub unit: i128,
+    /// Whether it comes straight after the buffer.
+    pub is_next: bool,
+}
+
+impl Length {
+    /// That the buffer has just the elements that it is said to have, and `spare` more.
+    pub fn is_exact(&self, run: &mut Executor, spare: i128) -> Term {
+        let terms = &mut run.prover.terms;
+        let elements = terms.plus(self.count, spare);
+        let bytes = terms.scale(elements, self.unit);
+        let (exact, natural) = (terms.equal(self.room, bytes), terms.at_most(Term::ZERO, self.count));
+        terms.and(exact, natural)
+    }
+}
+
+/// The lengths among the parameters: those after the buffer, and then those before it.
+pub fn of(run: &mut Executor, buffer: &Object) -> Vec<Length> {
+    let (program, room) = (run.program, buffer.pointer.bytes_after(&mut run.prover.terms));
+    let unit = buffer.element.map_or(0, |ty| i128::from(program.ty(ty).size));
+    let (Some(Meaning::Parameter(own)), 1..) = (run.meaning(buffer.pointer.object), unit) else { return Vec::new() };
+    let function = program.function(run.function);
+    let length = |register: RegId| {
+        let declared = function.register(register);
+        let (Value::Number(count), TypeKind::Int(_)) =
+            (run.entry.register(register)?.value, &program.ty(declared.ty).kind)
+        else {
+            return None;
+        };
+        let (name, is_next) = (declared.name.clone(), register.0 == own.0 + 1);
+        is_length(run, &name, count).then_some(Length { name, count, room, unit, is_next })
+    };
+    (own.0..function.parameters.len() as u32).chain((0..own.0).rev()).map(RegId).filter_map(length).collect()
+}
+
+/// That each buffer whose extent the goal speaks of is as long as its length says.
+pub fn promised(run: &mut Executor, goal: Term) -> Vec<Term> {
+    let mut promises = Vec::new();
+    for subject in subjects(&run.prover.terms, goal) {
+        let Some(Meaning::PartOf(object, Part::After)) = run.meaning(subject) else { continue };
+        let buffer = run.objects.get(object).clone();
+        // A struct is more often a context than an array.
+        let is_record = buffer.element.is_some_and(|ty| matches!(run.program.ty(ty).kind, TypeKind::Record { .. }));
+        if let Some(length) = of(run, &buffer).first().filter(|_| !is_record) {
+            let bytes = run.prover.terms.scale(length.count, length.unit);
+            promises.push(run.prover.terms.at_most(bytes, length.room));
+        }
+    }
+    promises
+}
+
+/// The words of a name in any style: `bufLen`, `buf_len` and `BUF_LEN` have the same.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for (before, letter) in " ".chars().chain(name.chars()).zip(name.chars()) {
+        spaced.extend((before.is_lowercase() && letter.is_uppercase()).then_some('_'));
+        spaced.extend(letter.to_lowercase());
+    }
+    spaced.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+/// A name can say that it is a length. One that says nothing is a length if it bounds a loop's counter.
+fn is_length(run: &Executor, name: &str, value: Term) -> bool {
+    let words = words(name);
+    if words.iter().any(|word| INDEX_WORDS.contains(&word.as_str())) && words.last().is_some_and(|it| !is_count(it)) {
+        return false;
+    }
+    let terms = &run.prover.terms;
+    words.iter().any(|word| is_count(word))
+        || run.trace.loops.iter().any(|found| {
+            let mut tests = found.back.iter().flat_map(|back| run.prover.facts.guards(found.head.path, back.path));
+            let counts = |test| found.variables.iter().any(|variable| terms.mentions(test, variable.head));
+            found.variables.iter().any(|variable| variable.entry == value)
+                || tests.any(|test| terms.mentions(test, value) && counts(test))
+        })
+}
+
+fn is_count(word: &str) -> bool {
+    LENGTH_WORDS.iter().any(|known| word.ends_with(known))
+}

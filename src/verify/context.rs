@@ -140,6 +140,14 @@ impl<'a> Shared<'a> {
         }
     }
 
+    /// Whether the struct has a link to another of its type.
+    pub fn is_node(&self, ty: TypeId) -> bool {
+        let TypeKind::Record { fields, .. } = &self.program.ty(ty).kind else { return false };
+        fields
+            .iter()
+            .any(|field| matches!(self.program.ty(field.ty).kind, TypeKind::Pointer(link) if link.target == ty))
+    }
+
     pub fn may_hold_pointers(&self, ty: TypeId) -> bool {
         match &self.program.ty(ty).kind {
             TypeKind::Void | TypeKind::Pointer(_) => true,

@@ -344,7 +344,7 @@ impl Describer<'_, '_> {
                 let when = match self.guard(entry.when, choices).filter(|&guard| {
                     exact
                         && (sure
-                            || self.run.on_entry(guard)
+                            || (self.run.on_entry(guard) || !self.blocks.is_empty())
                                 && self.run.prover.terms.size(guard) < 40
                                 && self.admit(guard, VALUE_TERMS))
                 }) {

@@ -30,6 +30,9 @@ pub struct Precondition {
 
 impl Precondition {
     pub fn add(&mut self, run: &mut Executor, formula: Term, origin: SiteRef) {
+        if self.clauses.iter().any(|clause| clause.formula == formula) {
+            return;
+        }
         let switch = run.prover.facts.attach(&mut run.prover.terms, run.entry.path, formula);
         self.clauses.push(Clause { formula, origin, switch });
     }
@@ -165,7 +168,9 @@ impl Precondition {
         while index < self.clauses.len() {
             let clause = self.clauses[index];
             run.prover.facts.set(clause.switch, false);
-            if self.clauses.len() > 1 && run.prover.proves(run.entry.path, clause.formula, Effort::Light) {
+            // The run took these for granted, so they only seem to follow.
+            let granted = run.granted.contains(&clause.formula);
+            if self.clauses.len() > 1 && !granted && run.prover.proves(run.entry.path, clause.formula, Effort::Light) {
                 self.clauses.remove(index);
             } else {
                 run.prover.facts.set(clause.switch, true);

@@ -92,6 +92,7 @@ impl Executor<'_> {
         given: &[Value],
     ) -> Flow<Option<Value>> {
         let Some(id) = callee else {
+            self.calls_from_outside = true;
             self.assumptions.insert(
                 "a function pointer that comes from outside leads to a function with no body or contract".into(),
             );

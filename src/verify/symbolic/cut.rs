@@ -3,12 +3,12 @@
 //! What changes is found by trial. The plan starts empty, and the loop runs again until an
 //! iteration does nothing that the plan does not allow for.
 
-use super::nodes::{Nodes, Source};
 use super::state::Slot;
+use super::walks::Walk;
 use super::{Definedness, Event, Executor, Kind, Memory, Pointer, Probe, Scalar, Shape, State, Value, Zone};
 use super::{Leftover, Vouching};
 use crate::ir::{FunctionId, Loop, LoopId, Member, RegId, SiteRef, TypeId, TypeKind};
-use crate::logic::{Interval, Path, Term};
+use crate::logic::{Interval, Term};
 use crate::verify::summary::Scrambling;
 use num_integer::Integer;
 use rustc_hash::FxHashMap;
@@ -62,8 +62,8 @@ enum Holder {
 enum Roaming {
     /// At a multiple of the stride from one of these; a stride of 0 means just there.
     Among(Vec<(Pointer, i128)>),
-    /// With the type of node and the named places, while it is known to lead to a valid node.
-    Anywhere(Zone, Option<(TypeId, Vec<Source>)>),
+    /// With the nodes that it can lead to, while they are all known to be valid.
+    Anywhere(Zone, Option<Walk>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -308,9 +308,7 @@ impl Executor<'_> {
             Roaming::Among(bases) => bases,
             Roaming::Anywhere(zone, nodes) => {
                 let pointer = self.unknown_pointer(*zone, false, self.pointee(holder));
-                if let Some((pointee, sources)) = nodes.clone() {
-                    self.trust(pointer, Nodes { pointee, drawn_at, sources });
-                }
+                nodes.iter().for_each(|walk| self.trust_walk(pointer, walk, drawn_at));
                 unknowns.extend(self.pointer_numbers(pointer));
                 return pointer;
             }
@@ -386,11 +384,7 @@ impl Executor<'_> {
                 }
                 let zone =
                     bases.iter().fold(Zone::default(), |zone, base| zone.union(self.objects.get(base.0.object).zone));
-                let at_first = |pointee| {
-                    let mut sources = Vec::new();
-                    self.add_sources(Path::ROOT, (held.entry.set, held.entry.value.pointer()), pointee, &mut sources)?;
-                    Some((pointee, sources))
-                };
+                let at_first = |pointee| self.start_walk((held.entry.set, held.entry.value.pointer()), pointee);
                 *roaming = Roaming::Anywhere(zone, pointee.and_then(at_first));
             }
             if let Roaming::Anywhere(zone, _) = roaming {
@@ -398,21 +392,7 @@ impl Executor<'_> {
             }
         }
         if let Roaming::Anywhere(_, nodes) = roaming {
-            *nodes = nodes.take().and_then(|(pointee, mut sources)| {
-                for (guard, place) in self.vouch(end, (after.set, after.value.pointer()), pointee)? {
-                    // Only a condition that no iteration changes can be kept.
-                    let fixed = self.prover.terms.conjuncts(guard);
-                    let fixed: Vec<Term> =
-                        fixed.into_iter().filter(|&part| self.prover.terms.age(part) < age).collect();
-                    let guard = self.prover.terms.all(fixed);
-                    match sources.iter_mut().find(|known| known.1 == place) {
-                        Some(known) if self.prover.terms.and(known.0, guard) != guard => known.0 = Term::TRUE,
-                        Some(_) => {}
-                        None => sources.push((guard, place)),
-                    }
-                }
-                Some((pointee, sources))
-            });
+            *nodes = nodes.take().and_then(|walk| self.widen_walk(walk, end, (after.set, after.value.pointer()), age));
         }
         settled &= *roaming == before;
         settled

@@ -25,6 +25,7 @@ mod validity;
 mod value;
 mod views;
 mod vouch;
+mod walks;
 mod zone;
 
 pub use cut::{CutLoop, Variable};
@@ -61,6 +62,8 @@ pub struct Mode {
     pub unassumed: BTreeSet<SiteId>,
     /// Gathers the goals of this callee, and no others.
     pub target: Option<FunctionId>,
+    /// Clauses of the inferred precondition that say which function a pointer leads to.
+    pub targets: Vec<super::summary::Requirement>,
     /// The run is given up after this many of the prover's steps.
     pub steps: u64,
 }
@@ -170,6 +173,8 @@ pub struct Executor<'a> {
     pub exit: Option<State>,
     /// The conjuncts of the written precondition.
     pub declared: Vec<Term>,
+    /// The formulas of the mode's `targets`.
+    pub granted: Vec<Term>,
     /// What annotations say, and callees with findings. Unlike code, they can speak of arrays' bounds.
     pub claims: Vec<Term>,
     /// The inferred clauses, once they are settled.
@@ -184,6 +189,8 @@ pub struct Executor<'a> {
     pub conclusions: Vec<Term>,
     /// Whether the run was given up, so that its goals are not all there are.
     pub abandoned: bool,
+    /// Whether it calls through a pointer that may lead to a function that it does not know.
+    pub calls_from_outside: bool,
     pub statements: u64,
     /// How many checks have failed outright, so that the run went on without them.
     failed_checks: u32,

@@ -342,7 +342,13 @@ impl Executor<'_> {
         let depth = parent.as_ref().map_or(0, |parent| parent.depth + 1);
         // A recursion over linked nodes would ask for ever more of them.
         let linked = ty.is_some_and(|ty| self.context.linked_types.contains(&ty.target));
-        let depth = if linked && self.context.in_cycle(self.function) { depth * MAX_DEPTH } else { depth };
+        let of_node = parent.as_ref().and_then(|parent| parent.element).is_some_and(|ty| self.context.is_node(ty));
+        let depth =
+            match (self.context.in_cycle(self.function), of_node && self.context.infers_precondition(self.function)) {
+                (true, true) => MAX_DEPTH + 1,
+                (true, false) if linked => depth * MAX_DEPTH,
+                _ => depth,
+            };
         let followed = self.on_entry(object)
             && depth <= MAX_DEPTH
             && parent.as_ref().is_none_or(|parent| matches!(parent.kind, Kind::Entry | Kind::Global(_)));

@@ -24,6 +24,7 @@ impl<'a> Executor<'a> {
             entry: nothing.clone(),
             exit: None,
             declared: Vec::new(),
+            granted: Vec::new(),
             remarks: Default::default(),
             assignments: Vec::new(),
             claims: Vec::new(),
@@ -33,6 +34,7 @@ impl<'a> Executor<'a> {
             rests_on_precondition: Default::default(),
             conclusions: Vec::new(),
             abandoned: false,
+            calls_from_outside: false,
             statements: 0,
             failed_checks: 0,
             stack: Vec::new(),
@@ -68,6 +70,11 @@ impl<'a> Executor<'a> {
             let formula = self.truth(&state, &claim.condition);
             self.declared.extend(self.prover.terms.conjuncts(formula));
             self.trace.conditions.push(formula);
+            state.path = self.prover.assume(state.path, formula);
+        }
+        for clause in self.mode.targets.clone() {
+            let formula = self.truth(&State::entering(Path::ROOT, state.memory, &arguments), &clause.condition);
+            self.granted.push(formula);
             state.path = self.prover.assume(state.path, formula);
         }
         state.path = self.prover.facts.mark(state.path);

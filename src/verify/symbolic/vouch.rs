@@ -56,7 +56,7 @@ impl Executor<'_> {
     }
 
     /// Whether the place is a live heap node, all of it initialised. Its own links are left behind.
-    fn is_complete(&mut self, end: &mut Vouching, (guard, node): Source, pointee: TypeId) -> bool {
+    pub(super) fn is_complete(&mut self, end: &mut Vouching, (guard, node): Source, pointee: TypeId) -> bool {
         let (program, size) = (self.program, self.program.ty(pointee).size);
         if !matches!(self.objects.get(node.object).kind, Kind::Made { heap: true, .. })
             || !matches!(program.ty(pointee).kind, TypeKind::Record { .. })

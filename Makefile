@@ -1,6 +1,7 @@
 # make demo    build surec and check the samples
 # make test    run the tests
 # make soak    run the long random tests; SOAK=N sets their length
+# make mutate  break the trusted code in many ways, and see that the tests notice
 # make dist    make a package that needs no Z3 on the user's machine
 
 CARGO ?= cargo
@@ -11,7 +12,7 @@ SUREC := $(TARGET_DIR)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))/surec
 # Expanded in recipes only, so that `make clean` installs nothing.
 FEATURES = $(shell scripts/z3-features)
 
-.PHONY: build demo test soak lint install dist docs clean
+.PHONY: build demo test soak mutate lint install dist docs clean
 
 build:
 	$(CARGO) build --locked --profile $(PROFILE) $(FEATURES)
@@ -24,6 +25,9 @@ test:
 
 soak:
 	SUREC_SOAK=$(SOAK) $(CARGO) test --locked --profile $(PROFILE) $(FEATURES) --lib --test soundness --test differential -- --nocapture
+
+mutate:
+	tests/mutations/run.py
 
 lint:
 	$(CARGO) fmt --check

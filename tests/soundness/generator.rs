@@ -4,7 +4,7 @@
 
 use crate::random::Random;
 
-const PREAMBLE: &str = "\
+pub const PREAMBLE: &str = "\
 #include <surec.h>
 void *malloc(unsigned long); void *calloc(unsigned long, unsigned long); void free(void *);
 void *memcpy(void *, const void *, unsigned long); void *memmove(void *, const void *, unsigned long);

@@ -22,14 +22,17 @@ use random::seeds;
 use rayon::prelude::*;
 
 const PROGRAMS: u64 = 20;
+/// Compiling with sanitizers takes longer than verifying, so only one program in this many is.
+const NATIVE_PERIOD: u64 = 4;
 const STACK_BYTES: usize = 256 << 20;
 
 fn judge_seed(seed: u64) -> Tally {
     let template = shrink::viable(generator::program(seed));
-    let Judgement { fault, tally } = oracle::judge(&template).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+    let Judgement { fault, tally } = oracle::judge(&template, seed.is_multiple_of(NATIVE_PERIOD))
+        .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     if let Some(fault) = fault {
         let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("unsound-{seed}.c"));
-        eprintln!("seed {seed}: {}", fault.kind);
+        eprintln!("seed {seed}: {}: {}", fault.kind, fault.details);
         let fault = shrink::smallest(&template, fault);
         std::fs::write(&file, &fault.source).unwrap();
         eprintln!("seed {seed}: {} ({})", fault.details, file.display());

@@ -41,7 +41,16 @@ fn harness(runs: &[Run]) -> String {
 pub fn difference(template: &str, show: &str, runs: &[Run]) -> Option<(String, String)> {
     runs.first()?;
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("program.c"), format!("{template}{}", harness(runs))).unwrap();
+    // gcc returns null where it sees that a function returns the address of its own variable.
+    let (mut source, mut returns_pointer) = (String::new(), false);
+    for line in template.lines() {
+        if !line.starts_with(' ') {
+            returns_pointer = line.split('(').next().is_some_and(|head| head.contains('*'));
+        }
+        source += &line.replace("return ", if returns_pointer { "return hidden = " } else { "return " });
+        source.push('\n');
+    }
+    std::fs::write(folder.path().join("program.c"), format!("void *hidden;\n{source}\n{}", harness(runs))).unwrap();
     let mut gcc = Command::new("gcc");
     gcc.args(FLAGS.split(' ')).args([show, "-I", concat!(env!("CARGO_MANIFEST_DIR"), "/c-headers"), "program.c"]);
     let built = gcc.current_dir(&folder).output().unwrap();

@@ -88,9 +88,14 @@ pub fn fatal_lines(template: &str) -> Result<Vec<usize>, String> {
     Ok(lines)
 }
 
-pub fn judge(template: &str) -> Result<Judgement, String> {
+pub fn judge(template: &str, natively: bool) -> Result<Judgement, String> {
     let settings = settings();
     let showing = showing(template)?;
+    if let Some(lost) =
+        showing.program.functions.iter().find(|it| it.provenance == Provenance::User && it.body.is_none())
+    {
+        return Err(format!("{} is called and has no body", lost.name));
+    }
     let source = deny_observations(template, &showing);
     let mut lowered = Lowered::new(&source, &[], &settings);
     let results = surec::verify::verify(&lowered.program, &settings, None, &|_| {});
@@ -107,8 +112,9 @@ pub fn judge(template: &str) -> Result<Judgement, String> {
         tally.unfailing_functions += usize::from(!verdicts().any(|verdict| matches!(verdict, Verdict::Violated(_))));
         tally.cleared_functions += usize::from(verdicts().all(is_cleared));
     }
-    let runs = good_runs(template, &showing);
+    let runs = if natively { good_runs(template, &showing) } else { Vec::new() };
     tally.native_runs = runs.len();
+    let source = if fault.is_some() { source } else { template.to_owned() };
     let fault = fault.or_else(|| native::difference(template, SHOW, &runs));
     tally.faults = usize::from(fault.is_some());
     Ok(Judgement { fault: fault.map(|(kind, details)| Fault { kind, details, source }), tally })

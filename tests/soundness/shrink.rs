@@ -1,5 +1,6 @@
 //! Cuts lines out of programs.
 
+use crate::generator::PREAMBLE;
 use crate::oracle::{Fault, fatal_lines, judge};
 
 /// Drops statements that always fail, so that runs get further.
@@ -26,12 +27,13 @@ pub fn smallest(template: &str, mut fault: Fault) -> Fault {
     while std::mem::replace(&mut before, lines.len()) > lines.len() {
         // Functions go first, and callers before their callees.
         for deep in [false, true] {
-            for at in (0..lines.len()).rev() {
+            for at in (PREAMBLE.lines().count()..lines.len()).rev() {
                 if at >= lines.len() || lines[at].starts_with(' ') != deep || lines[at].ends_with('}') {
                     continue;
                 }
                 let shorter = [&lines[..at], &lines[end_of(&lines, at)..]].concat();
-                let found = judge(&shorter.join("\n")).ok().and_then(|judgement| judgement.fault);
+                let found =
+                    judge(&shorter.join("\n"), fault.kind.contains("gcc")).ok().and_then(|judgement| judgement.fault);
                 if let Some(found) = found.filter(|found| found.kind == fault.kind) {
                     (lines, fault) = (shorter, found);
                 }

@@ -11,4 +11,5 @@ mod formats;
 mod hooks;
 mod misra;
 mod package;
+mod robustness;
 mod support;

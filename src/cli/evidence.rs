@@ -6,6 +6,7 @@ use super::output::{note, print, save};
 use super::session::Session;
 use super::{Outcome, Status, analysis};
 use crate::annotate::{self, Kind, Proposal, Trial, faulty_addition, function_anchor};
+use crate::cache::Store;
 use crate::checks::Check;
 use crate::disk::{identity, resolve};
 use crate::frontend::{Addition, on_deep_stack};
@@ -141,6 +142,9 @@ pub fn instrument(file: &Path, inferred: bool, mut options: AnalysisOptions, job
 pub fn annotate(write: bool, options: AnalysisOptions, jobserver: &Jobserver) -> Outcome {
     let mut session = Session::start(&options, false, jobserver)?;
     session.settings.describe_loops = true;
+    // Each round verifies again only what the one before it changed, with the user's cache or without.
+    let scratch = tempfile::tempdir().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
+    session.store = session.store.take().or_else(|| Store::open(scratch.path(), u64::MAX));
     let trial = read(&session, &[]);
     let status = print_errors(&session, &trial);
     let (mut kept, withheld) =

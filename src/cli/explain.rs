@@ -10,6 +10,7 @@ use crate::report::{Detail, Obligation, Report, Verdict};
 use crate::source::Loc;
 use crate::text::printable;
 use crate::verify::{Job, Scope, Step};
+use indexmap::IndexSet;
 
 pub fn explain(place: &SourceLine, options: AnalysisOptions, jobserver: &Jobserver) -> Outcome {
     let (session, trial, functions) = read_line(place, options, jobserver)?;
@@ -40,12 +41,16 @@ pub fn explain(place: &SourceLine, options: AnalysisOptions, jobserver: &Jobserv
     let is_plain =
         |(obligation, steps): &(Obligation, Vec<Step>)| steps.is_empty() && obligation.verdict == Verdict::Proved;
     let (plain, reasoned): (Vec<_>, Vec<_>) = explained.into_iter().partition(is_plain);
-    let mut sections: Vec<String> = reasoned.iter().map(|(obligation, steps)| section(obligation, steps)).collect();
+    let mut sections: IndexSet<String> =
+        reasoned.iter().map(|(obligation, steps)| section(obligation, steps)).collect();
     if !plain.is_empty() {
-        let list: String = plain.iter().map(|(obligation, _)| format!("  {}", heading(obligation))).collect();
-        sections.push(format!("The types, the constants or the ambient conditions decide these:\n{list}"));
+        let list: IndexSet<String> = plain.iter().map(|(obligation, _)| format!("  {}", heading(obligation))).collect();
+        sections.insert(format!(
+            "The types, the constants or the ambient conditions decide these:\n{}",
+            String::from_iter(list)
+        ));
     }
-    print(sections.join("\n").as_bytes())?;
+    print(Vec::from_iter(sections).join("\n").as_bytes())?;
     Ok(if has_findings && status == Status::Clean { Status::Findings } else { status })
 }
 

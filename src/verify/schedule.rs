@@ -50,7 +50,9 @@ impl Job<'_> {
     /// Also gives how each obligation on the line holds or fails.
     pub fn explain(self, program: &Program, settings: &Settings, line: Loc) -> (Vec<FunctionResult>, Vec<Explanation>) {
         let shared = Shared::new(program, settings);
-        (self.run(&shared), super::explain::explain(&shared, line))
+        let results = self.run(&shared);
+        let explanations = super::explain::explain(&shared, &results, line);
+        (results, explanations)
     }
 
     fn run(self, shared: &Shared) -> Vec<FunctionResult> {

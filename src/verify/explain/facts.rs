@@ -22,17 +22,19 @@ impl Fact {
 }
 
 /// Those that a reader would least like to see come first: earlier obligations, which only put the question back a
-/// step, then what was inferred, and the longest of each.
-pub fn known(run: &mut Executor, goal: &Goal) -> Vec<Fact> {
+/// step, then what was inferred, and the longest of each. A precondition that the verdict does not rest on is before all.
+pub fn known(run: &mut Executor, goal: &Goal, is_required: bool) -> Vec<Fact> {
     let prover = &mut run.prover;
     let known = prover.facts.sourced_hypotheses(&mut prover.terms, goal.path);
     let mut facts: Vec<Fact> =
         known.into_iter().map(|(at, condition, formula)| Fact { at, condition, formula }).collect();
+    let is_inferred = run.context.infers_precondition(run.function);
     facts.sort_by_key(|fact| {
         let welcome = match run.remarks.get(&fact.at) {
-            Some((_, Remark::Checked)) => 0,
-            None if fact.at > run.entry.path => 1,
-            _ => 2,
+            None if fact.at == run.entry.path && is_inferred && !is_required => 0,
+            Some((_, Remark::Checked)) => 1,
+            None if fact.at > run.entry.path => 2,
+            _ => 3,
         };
         (welcome, Reverse(run.prover.terms.size(fact.formula)))
     });

@@ -11,6 +11,7 @@ use super::symbolic::Goal;
 use crate::ir::{FunctionId, SiteId};
 use crate::logic::Term;
 use crate::source::Loc;
+use crate::verdict::{FunctionResult, Obligation, Verdict};
 use table::{Standing, Table};
 
 const STEPS: u64 = 2_000_000;
@@ -37,33 +38,36 @@ pub struct Explanation {
 }
 
 /// Explains each obligation on the line. Its functions' summaries must be in `shared`.
-pub fn explain(shared: &Shared, line: Loc) -> Vec<Explanation> {
+pub fn explain(shared: &Shared, results: &[FunctionResult], line: Loc) -> Vec<Explanation> {
     let mut context = Context::new(shared);
     context.explained = Some(line);
     let mut explanations = Vec::new();
-    for id in shared.program.function_ids() {
-        let (function, Some(summary)) = (shared.program.function(id), shared.published(id)) else { continue };
-        let sites: Vec<SiteId> =
-            function::listed_sites(function).filter(|&site| context.explains(function.site(site).loc)).collect();
-        if sites.is_empty() {
-            continue;
-        }
+    for result in results {
+        let (id, function) = (result.function, shared.program.function(result.function));
+        let mut on_line =
+            result.obligations.iter().filter(|it| context.explains(function.site(it.site).loc)).peekable();
+        let (Some(_), Some(summary)) = (on_line.peek(), shared.published(id)) else { continue };
         let mut attempt = function::first_attempt(&context, id, Given::Exactly(&summary.pre));
-        explanations.extend(sites.into_iter().map(|site| Explanation {
+        explanations.extend(on_line.map(|it| Explanation {
             function: id,
-            site,
-            steps: steps_for(&mut attempt, site, summary.open.contains(&site)),
+            site: it.site,
+            steps: steps_for(&mut attempt, it),
         }));
     }
     explanations
 }
 
-fn steps_for(attempt: &mut Attempt, site: SiteId, is_finding: bool) -> Vec<Step> {
+fn steps_for(attempt: &mut Attempt, &Obligation { site, ref verdict, .. }: &Obligation) -> Vec<Step> {
     let own = |goal: &&Goal| goal.site.site == site && goal.formula != Term::TRUE;
-    let (standing, goals): (Standing, Vec<Goal>) = match attempt.open.iter().find(own) {
-        Some(goal) => (if is_finding { Standing::Open } else { Standing::Unrolled }, vec![goal.clone()]),
-        None => (Standing::Proved, attempt.run.trace.goals.iter().filter(own).take(MAX_GOALS).cloned().collect()),
+    let open = attempt.open.iter().find(own).cloned();
+    let standing = match verdict {
+        Verdict::Violated(_) | Verdict::Unproved { .. } => Standing::Open,
+        _ if open.is_some() => Standing::Unrolled,
+        Verdict::Required => Standing::Required,
+        Verdict::Proved => Standing::Proved,
     };
+    let all = || attempt.run.trace.goals.iter().filter(own).take(MAX_GOALS).cloned().collect();
+    let goals: Vec<Goal> = open.map_or_else(all, |goal| vec![goal]);
     let loops = &attempt.run.trace.loops;
     let ending = attempt.measures.iter().find(|entry| loops[*entry.0].termination.is_some_and(|own| own.site == site));
     let ending = ending.map(|(&index, measure)| (loops[index].clone(), measure.clone()));

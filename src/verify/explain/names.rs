@@ -20,10 +20,13 @@ pub struct Names {
     counts: FxHashMap<String, u32>,
     /// By a variable's value at the head.
     stand_ins: FxHashMap<(Term, Stage), Term>,
+    /// Sums have no parts of their own, so a variable that holds one takes the place of one of its terms.
+    rewrites: Memo,
 }
 
 impl Names {
     pub fn print(&self, run: &mut Executor, term: Term) -> String {
+        let term = run.prover.terms.substitute(term, &mut self.rewrites.clone());
         if let Some((subject, low, high)) = as_range(run, term) {
             return format!("{} in {low}..{high}", self.print(run, subject));
         }
@@ -61,18 +64,29 @@ impl Names {
         let mut parts = Vec::new();
         run.prover.terms.walk([term], |part| {
             parts.push(part);
-            !self.versions.contains_key(&part)
+            !self.rewrites.contains_key(&part)
         });
         let is_worked_out = |part: &Term| {
             run.prover.terms.value(*part).is_none() && !matches!(run.prover.terms.node(*part), Node::Apply(..))
         };
-        parts.retain(|part| is_worked_out(part) && !self.versions.contains_key(part));
+        parts.retain(|part| is_worked_out(part) && !self.rewrites.contains_key(part));
         parts.sort_by_key(|&part| run.prover.terms.size(part));
         let mut rows = Vec::new();
         for part in parts {
-            let Some((name, loc)) = assigned_to(run, part) else { continue };
-            let (mut variables, value) = (self.introduce(run, part), self.print(run, part));
-            variables.push(format!("{} = {value}", self.version(&name, part)));
+            let terms = &run.prover.terms;
+            let holds_it = |value: &Term| terms.linear(*value).coefficient(part) == 1;
+            let sums = run.assignments.iter().map(|entry| entry.0).filter(holds_it);
+            let Some((value, (name, loc))) =
+                [part].into_iter().chain(sums).find_map(|value| Some((value, assigned_to(run, value)?)))
+            else {
+                continue;
+            };
+            let (mut variables, text) = (self.introduce(run, value), self.print(run, value));
+            let terms = &mut run.prover.terms;
+            let (stand_in, rest) = (terms.bound_variable(), terms.add_scaled(value, part, -1));
+            let rewritten = terms.add_scaled(stand_in, rest, -1);
+            self.rewrites.insert(part, rewritten);
+            variables.push(format!("{} = {text}", self.version(&name, stand_in)));
             rows.push((loc.line, variables.join(", ")));
         }
         rows
@@ -92,6 +106,9 @@ impl Names {
             };
             if !self.stand_ins.contains_key(&(variable.head, stage)) {
                 given.extend(self.introduce(run, value));
+                for part in run.prover.terms.children(value) {
+                    given.extend(self.assignments(run, part).into_iter().map(|(_, definition)| definition));
+                }
                 let stand_in = run.prover.terms.bound_variable();
                 given.push(format!("{} = {}", self.version(&name, stand_in), self.print(run, value)));
                 self.stand_ins.insert((variable.head, stage), stand_in);

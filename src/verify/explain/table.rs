@@ -11,6 +11,7 @@ use crate::verify::symbolic::{CutLoop, Executor, Goal, Remark};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Standing {
     Proved,
+    Required,
     /// Induction left it open, and the search then covered every run.
     Unrolled,
     Open,
@@ -30,8 +31,9 @@ impl<'r, 'a> Table<'r, 'a> {
     }
 
     pub fn goal(&mut self, goal: &Goal, standing: Standing) {
-        let known = facts::known(self.run, goal);
-        let is_entailed = standing == Standing::Proved && facts::entail(self.run, &known, goal.formula);
+        let known = facts::known(self.run, goal, standing != Standing::Proved);
+        let is_entailed =
+            matches!(standing, Standing::Proved | Standing::Required) && facts::entail(self.run, &known, goal.formula);
         let mut shown = match standing {
             Standing::Unrolled => Vec::new(),
             _ if is_entailed => facts::used(self.run, known, goal.formula),
@@ -58,13 +60,14 @@ impl<'r, 'a> Table<'r, 'a> {
         }
 
         let why = match standing {
-            Standing::Proved if is_entailed && shown.is_empty() => "by arithmetic on the values' ranges",
-            Standing::Proved if is_entailed => "follows from the rows above",
-            Standing::Proved => "follows from all that is known here",
+            _ if is_entailed && shown.is_empty() => "by arithmetic on the values' ranges",
+            _ if is_entailed => "follows from the rows above",
+            Standing::Proved | Standing::Required => "follows from all that is known here",
             Standing::Unrolled => "not shown by induction, but every run was unrolled or executed",
             Standing::Open => "does not follow from what is known",
         };
-        let why = goal.note.map_or(why.to_owned(), |note| format!("{why} ({note})"));
+        let why =
+            goal.note.filter(|_| standing == Standing::Open).map_or(why.to_owned(), |note| format!("{why} ({note})"));
         self.row(self.site.loc.line, goal.formula, why);
         // Every version has its name by now.
         for (row, term) in lefts {

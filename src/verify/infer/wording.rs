@@ -148,9 +148,13 @@ pub fn frame(run: &mut Executor, described: &Described) -> Option<Vec<String>> {
     for &(at, shape) in written {
         let object = run.objects.get(at.object).clone();
         let wholly = written.iter().any(|other| other.0.object == at.object && other.1.is_none());
+        // An index may be out of range on the paths that do not write.
+        let is_fixed = run.prover.terms.add_scaled(at.offset, object.pointer.offset, -1);
+        let is_fixed = run.prover.terms.value(is_fixed).is_some();
         if !object.private {
-            let cell =
-                shape.filter(|_| !wholly).and_then(|shape| Printer::new(run).lvalue(at.object, at.offset, shape));
+            let cell = shape
+                .filter(|_| !wholly && is_fixed)
+                .and_then(|shape| Printer::new(run).lvalue(at.object, at.offset, shape));
             items.insert(cell.or_else(|| storage(run, &object))?);
         }
     }

@@ -117,6 +117,9 @@ impl<'r, 'a> Printer<'r, 'a> {
                 Operator::Or => self.infix(a, "|", b, Binding::Bitwise)?,
                 Operator::Xor => self.infix(a, "^", b, Binding::Bitwise)?,
             },
+            Node::Quotient(bytes, by) if self.array_of(bytes, by).is_some() => {
+                Text::name(format!("{}.lim", self.array_of(bytes, by)?.at(Binding::Postfix)))
+            }
             Node::Quotient(a, by) | Node::Modulo(a, by) => {
                 let natural = self.run.prover.terms.range(a).low >= 0;
                 let op = match (self.run.prover.terms.node(term), natural) {
@@ -164,6 +167,12 @@ impl<'r, 'a> Printer<'r, 'a> {
                 Text(format!("forall {name} in {low}..{high} :- {}", body?.0), Binding::Binder)
             }
         })
+    }
+
+    /// The pointer that has so many bytes after it, if its elements have this size.
+    fn array_of(&mut self, bytes: Term, size: i128) -> Option<Text> {
+        let Meaning::PartOf(object, Part::After) = self.run.meaning(bytes)? else { return None };
+        (self.element_size(object) == size).then(|| self.counted_pointer(object, true))?
     }
 
     fn exponent(&self, term: Term) -> Option<Term> {

@@ -9,7 +9,7 @@ use super::infer::outcome::{self, Described, Detail};
 use super::infer::precondition::Precondition;
 use super::infer::variants::{self, Ending};
 use super::print::Printer;
-use super::summary::{Outcome, Requirement, Summary};
+use super::summary::{Requirement, Summary};
 use super::symbolic::{Executor, Goal, Mode, OVER_BUDGET, UNKNOWN_POINTER};
 use crate::checks::{Check, Duty};
 use crate::ir::{FunctionId, SiteId, SiteMode};
@@ -296,7 +296,10 @@ impl<'a> Attempt<'a> {
         let (open, context, function) =
             (self.open_sites(), self.run.context, self.run.program.function(self.run.function));
         if self.run.abandoned {
-            return (Summary { outcome: Outcome::unknown(), open, ..Summary::default() }, None);
+            return (
+                Summary { outcome: super::blind::outcome(context, self.run.function), open, ..Summary::default() },
+                None,
+            );
         }
         self.run.precondition = self.precondition.clauses.iter().map(|clause| clause.formula).collect();
         let clauses = [&self.run.precondition[..], &self.run.declared].concat();

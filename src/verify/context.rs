@@ -1,6 +1,7 @@
 //! What the analysis of one function may know of the rest of the program.
 
 use super::call_graph::CallGraph;
+use super::kept::Kept;
 use super::summary::Summary;
 use super::symbolic::{Scalar, Shape};
 use crate::ir::{FunctionId, PointerType, Program, SiteRef, TypeId, TypeKind};
@@ -15,6 +16,8 @@ pub struct Shared<'a> {
     /// The structs that can lead to another of their own type.
     pub linked_types: FxHashSet<TypeId>,
     summaries: Vec<OnceLock<Arc<Summary>>>,
+    /// The limits that the program keeps, once they are proved.
+    pub kept: OnceLock<Vec<Kept>>,
     scalar_types: FxHashMap<(Scalar, u16), TypeId>,
     pointer_types: FxHashMap<PointerType, TypeId>,
 }
@@ -25,6 +28,8 @@ pub struct Context<'a> {
     pub cycle: FxHashMap<FunctionId, Arc<Summary>>,
     /// The line whose proofs are to be told, so that runs keep where each fact comes from.
     pub explained: Option<crate::source::Loc>,
+    /// The limits on trial, before any function has a summary.
+    pub tried: Option<Vec<Kept>>,
 }
 
 impl<'a> std::ops::Deref for Context<'a> {
@@ -37,11 +42,15 @@ impl<'a> std::ops::Deref for Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(shared: &'a Shared<'a>) -> Context<'a> {
-        Context { shared, cycle: FxHashMap::default(), explained: None }
+        Context { shared, cycle: FxHashMap::default(), explained: None, tried: None }
     }
 
     pub fn explains(&self, loc: crate::source::Loc) -> bool {
         self.explained.is_some_and(|line| (line.file, line.line) == (loc.file, loc.line))
+    }
+
+    pub fn kept(&self) -> &[Kept] {
+        self.tried.as_ref().or(self.kept.get()).map_or(&[], Vec::as_slice)
     }
 
     pub fn in_cycle(&self, function: FunctionId) -> bool {
@@ -76,6 +85,7 @@ impl<'a> Shared<'a> {
             graph: CallGraph::new(program),
             linked_types: linked_types(program),
             summaries: program.functions.iter().map(|_| OnceLock::new()).collect(),
+            kept: OnceLock::new(),
             scalar_types,
             pointer_types,
         }

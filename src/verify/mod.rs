@@ -2,6 +2,7 @@
 //! and proved, and what stays open is searched for a failing input.
 
 mod attempt;
+mod blind;
 mod call_graph;
 mod context;
 mod exhaust;
@@ -10,6 +11,7 @@ mod express;
 mod function;
 mod infer;
 mod inputs;
+mod kept;
 mod print;
 mod recursion;
 mod reuse;

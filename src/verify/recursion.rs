@@ -5,7 +5,7 @@ use super::attempt::{Attempt, Given};
 use super::context::{Context, Shared};
 use super::function::{self, Verified};
 use super::print::Printer;
-use super::summary::{Outcome, Summary};
+use super::summary::Summary;
 use super::symbolic::{Executor, Value};
 use crate::ir::{FunctionId, RegId, SiteId, SiteMode};
 use crate::logic::{Effort, Term};
@@ -28,7 +28,7 @@ pub fn verify(shared: &Shared, functions: &[FunctionId]) -> Vec<Verified> {
             context.cycle.insert(
                 id,
                 if last {
-                    Arc::new(Summary { outcome: Outcome::unknown(), ..Summary::clone(summary) })
+                    Arc::new(Summary { outcome: super::blind::outcome(shared, id), ..Summary::clone(summary) })
                 } else {
                     summary.clone()
                 },

@@ -33,7 +33,7 @@ impl<'a> Reuse<'a> {
     /// The answer must depend only on `question`, and on all that the ids in it lead to.
     pub fn answer<T: Serialize + DeserializeOwned>(&self, question: &impl Serialize, work: impl FnOnce() -> T) -> T {
         match &self.cache {
-            Some(cache) => cache.answer(question, work),
+            Some(cache) => cache.answer(&(question, self.shared.kept.get()), work),
             None => work(),
         }
     }

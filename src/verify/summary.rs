@@ -165,16 +165,16 @@ pub enum Change {
         size: Expr,
         how: Scrambling,
     },
-    ScrambleArea {
-        area: Area,
+    ScrambleAreas {
+        areas: Vec<Area>,
         how: Scrambling,
     },
     Free(Expr),
-    FreeSome(Area),
+    FreeSome(Vec<Area>),
     /// Pointers into the second may have been stored in the first.
-    Link(Area, Area),
+    Link(Vec<Area>, Vec<Area>),
     /// A function with no body has been given the area, and may have stored pointers to it in what it wrote.
-    Hand(Area),
+    Hand(Vec<Area>),
     /// Some link to this type may lead to the place.
     Hold(Expr, TypeId),
     /// Some link to this type may be invalid.
@@ -207,6 +207,12 @@ impl Scrambling {
         Scrambling { member: None, definedness: Definedness::Kept, external: false, content: Content::Bytes };
 }
 
+impl Effect {
+    pub fn always(change: Change) -> Effect {
+        Effect { when: Expr::int(1), change, volatile: false }
+    }
+}
+
 impl Need {
     pub fn nothing(area: Area, zone: Zone) -> Need {
         let (stretches, initialised) = (Vec::new(), Vec::new());
@@ -232,13 +238,14 @@ impl Need {
 impl Outcome {
     /// That of a function that may do anything.
     pub fn unknown() -> Outcome {
-        let how = Scrambling::PLAIN;
-        let changes =
-            [Change::ScrambleArea { area: Area::Anywhere, how }, Change::Link(Area::Anywhere, Area::Anywhere)];
-        Outcome {
-            returns: true,
-            effects: changes.map(|change| Effect { when: Expr::int(1), change, volatile: false }).to_vec(),
-            ..Outcome::default()
-        }
+        Outcome::anything_in(vec![Area::Anywhere], Definedness::Kept, false)
+    }
+
+    pub fn anything_in(areas: Vec<Area>, definedness: Definedness, frees: bool) -> Outcome {
+        let how = Scrambling { definedness, ..Scrambling::PLAIN };
+        let mut changes =
+            vec![Change::Link(areas.clone(), areas.clone()), Change::ScrambleAreas { areas: areas.clone(), how }];
+        changes.extend(frees.then_some(Change::FreeSome(areas)));
+        Outcome { returns: true, effects: changes.into_iter().map(Effect::always).collect(), ..Outcome::default() }
     }
 }

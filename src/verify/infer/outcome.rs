@@ -6,7 +6,7 @@ use super::posts::{self, Output, Role};
 use crate::ir::{Binary, Expr, Member, Unary};
 use crate::logic::{Effort, Interval, Path, Term};
 use crate::verify::express::{Expresser, areas, moved};
-use crate::verify::summary::{Change, Content, Effect, Outcome, Scrambling, Unknown};
+use crate::verify::summary::{Area, Change, Content, Effect, Outcome, Scrambling, Unknown};
 use crate::verify::symbolic::{
     Definedness, Event, Executor, Kind, Leftover, Meaning, Memory, Pointer, Probe, Reach, Shape, State, Value,
     Vouching, Zone,
@@ -355,19 +355,19 @@ impl Describer<'_, '_> {
                 effects.push(Effect { when, ..blind });
             }
         }
-        if effects.len() > MAX_EFFECTS
-            || effects.iter().any(|effect| {
-                matches!(effect.change, Change::ScrambleArea { area: crate::verify::summary::Area::Anywhere, .. })
-            })
-        {
-            let freeing = effects.iter().any(|effect| matches!(effect.change, Change::Free(_) | Change::FreeSome(_)));
-            self.written = None;
-            let frees = freeing.then_some(Effect {
-                when: Expr::int(1),
-                volatile: false,
-                change: Change::FreeSome(crate::verify::summary::Area::Anywhere),
+        let anywhere = |effect: &Effect| matches!(&effect.change, Change::ScrambleAreas { areas, .. } if areas.contains(&Area::Anywhere));
+        if effects.len() > MAX_EFFECTS || effects.iter().any(anywhere) {
+            let frees = effects.iter().any(|effect| matches!(effect.change, Change::Free(_) | Change::FreeSome(_)));
+            let unsets = events.iter().any(|event| {
+                self.run.log.entry(event.0).unsets && self.run.log.entry(event.0).zone.own & !Zone::MADE.own != 0
             });
-            return Outcome::unknown().effects.into_iter().chain(frees).chain(finals).collect();
+            let definedness = if unsets && effects.len() > MAX_EFFECTS { Definedness::Lost } else { Definedness::Kept };
+            self.written = None;
+            return Outcome::anything_in(vec![Area::Anywhere], definedness, frees)
+                .effects
+                .into_iter()
+                .chain(finals)
+                .collect();
         }
         self.settle_spans(&mut effects);
         [self.links(), effects, finals].concat()
@@ -377,7 +377,7 @@ impl Describer<'_, '_> {
         match event {
             Event::ScrambleZone(how) => Some((zone, None, how)),
             Event::Scramble { to, size, how, .. } => Some((zone, Some((to, size)), how)),
-            Event::Store { to, member, set: Term::TRUE, .. }
+            Event::Store { to, member, keeps_set: true, .. }
                 if matches!(self.run.objects.get(to.object).kind, Kind::Reached(_) | Kind::Unknown { .. }) =>
             {
                 Some((zone, None, Scrambling { member, ..Scrambling::PLAIN }))
@@ -455,7 +455,9 @@ impl Describer<'_, '_> {
         let plain = Scrambling { content, ..Scrambling::PLAIN };
         let (to, size, indexed, how) = match entry.event {
             Event::Start | Event::Join { .. } | Event::Held(..) | Event::Stray(_) => return Vec::new(),
-            Event::ScrambleZone(how) => return self.over_areas(entry.zone, |area| Change::ScrambleArea { area, how }),
+            Event::ScrambleZone(how) => {
+                return self.over_areas(entry.zone, |areas| Change::ScrambleAreas { areas, how });
+            }
             Event::FreeSome => return self.over_areas(entry.zone, Change::FreeSome),
             Event::Free(object) if !self.is_visible(object) => return Vec::new(),
             Event::Free(object) => {
@@ -468,8 +470,8 @@ impl Describer<'_, '_> {
                     .unwrap_or_else(|| self.over_areas(entry.zone, Change::FreeSome));
             }
 
-            Event::Store { to, shape, member, set, .. } => {
-                let lost = set != Term::TRUE && self.run.relying_on_callers(Path::ROOT, set) != Term::TRUE;
+            Event::Store { to, shape, member, set, keeps_set, .. } => {
+                let lost = !keeps_set && self.run.relying_on_callers(Path::ROOT, set) != Term::TRUE;
                 (
                     to,
                     self.run.prover.terms.int(shape.size()),
@@ -530,21 +532,17 @@ impl Describer<'_, '_> {
         let how = Scrambling { content, ..how };
         match self.covering_span(to, size, indexed) {
             Some((to, size)) => vec![(Change::Scramble { to, size, how }, false)],
-            None => self.over_areas(entry.zone, |area| Change::ScrambleArea { area, how }),
+            None => self.over_areas(entry.zone, |areas| Change::ScrambleAreas { areas, how }),
         }
     }
 
-    fn over_areas(
-        &mut self,
-        zone: Zone,
-        change: impl Fn(crate::verify::summary::Area) -> Change,
-    ) -> Vec<(Change, bool)> {
+    fn over_areas(&mut self, zone: Zone, change: impl Fn(Vec<Area>) -> Change) -> Vec<(Change, bool)> {
         let all = self.areas_and_blocks(zone);
         self.written = self.written.take().filter(|_| all.is_empty());
-        all.into_iter().map(|area| (change(area), false)).collect()
+        if all.is_empty() { Vec::new() } else { vec![(change(all), false)] }
     }
 
-    fn areas_and_blocks(&mut self, zone: Zone) -> Vec<crate::verify::summary::Area> {
+    fn areas_and_blocks(&mut self, zone: Zone) -> Vec<Area> {
         let mut all = areas(self.run, zone);
         for block in self
             .blocks
@@ -553,7 +551,7 @@ impl Describer<'_, '_> {
             .filter(|&block| self.run.objects.get(block).zone.meets(zone))
             .collect::<Vec<_>>()
         {
-            all.extend(self.expresser.root(self.run, block).map(crate::verify::summary::Area::Object));
+            all.extend(self.expresser.root(self.run, block).map(Area::Object));
         }
         all
     }
@@ -630,7 +628,10 @@ impl Describer<'_, '_> {
 
     /// Where pointers may have been stored other than in cells.
     fn links(&mut self) -> Vec<Effect> {
-        let handed = self.areas_and_blocks(self.run.log.handed_out).into_iter().map(Change::Hand);
+        let handed = Some(self.areas_and_blocks(self.run.log.handed_out))
+            .filter(|areas| !areas.is_empty())
+            .map(Change::Hand)
+            .into_iter();
         let leftovers = self.end.leftovers.clone().into_iter().map(|leftover| match leftover {
             Leftover::Held(place, pointee) => self
                 .expresser
@@ -638,8 +639,7 @@ impl Describer<'_, '_> {
                 .map_or(Change::Stray(pointee), |place| Change::Hold(place, pointee)),
             Leftover::Stray(pointee) => Change::Stray(pointee),
         });
-        let mut effects: Vec<Effect> =
-            handed.chain(leftovers).map(|change| Effect { when: Expr::int(1), change, volatile: false }).collect();
+        let mut effects: Vec<Effect> = handed.chain(leftovers).map(Effect::always).collect();
         for (holder, target) in self.run.log.links.clone() {
             let holders = self.areas_and_blocks(holder);
             let mut targets = if holders.is_empty() {
@@ -647,24 +647,16 @@ impl Describer<'_, '_> {
             } else {
                 self.areas_and_blocks(target.union(self.run.log.kept_reach(target)))
             };
-            targets.retain(|target| !matches!(target, crate::verify::summary::Area::Beyond(pointer) if holders.contains(&crate::verify::summary::Area::Object(pointer.clone()))));
+            targets.retain(
+                |target| !matches!(target, Area::Beyond(pointer) if holders.contains(&Area::Object(pointer.clone()))),
+            );
             let objects: Vec<_> = targets
                 .iter()
-                .filter_map(|target| {
-                    if let crate::verify::summary::Area::Object(pointer) = target {
-                        Some(pointer.clone())
-                    } else {
-                        None
-                    }
-                })
+                .filter_map(|target| if let Area::Object(pointer) = target { Some(pointer.clone()) } else { None })
                 .collect();
-            targets.retain(
-                |target| !matches!(target, crate::verify::summary::Area::Beyond(pointer) if objects.contains(pointer)),
-            );
-            for (holder, target) in holders.iter().flat_map(|holder| targets.iter().map(move |target| (holder, target)))
-            {
-                let change = Change::Link(holder.clone(), target.clone());
-                let effect = Effect { when: Expr::int(1), change, volatile: false };
+            targets.retain(|target| !matches!(target, Area::Beyond(pointer) if objects.contains(pointer)));
+            if !targets.is_empty() {
+                let effect = Effect::always(Change::Link(holders, targets));
                 effects.extend((!effects.contains(&effect)).then_some(effect));
             }
         }

@@ -4,7 +4,7 @@ use super::step::{Ended, Flow};
 use super::{Event, Executor, Leftover, Owner, State, Value, Zone};
 use crate::ir::{Binary, BoundId, Expr, FunctionId};
 use crate::logic::Term;
-use crate::verify::summary::{Change, EXIT, Effect, Outcome, Unknown};
+use crate::verify::summary::{Area, Change, EXIT, Effect, Outcome, Unknown};
 
 impl Executor<'_> {
     /// Reads expressions that state what is so, and oblige no caller.
@@ -87,13 +87,11 @@ impl Executor<'_> {
                 Value::Pointer(self.make_object(size, None, true, false))
             }
             Unknown::Pointer(areas) => {
-                let zone =
-                    areas.iter().fold(made.union(Zone::UNNAMED), |zone, area| zone.union(self.area_zone(entry, area)));
+                let zone = self.zone_of_areas(entry, areas, false).union(made).union(Zone::UNNAMED);
                 Value::Pointer(self.unknown_pointer(zone, false, None))
             }
             Unknown::Node { areas, pointee, named } => {
-                let zone =
-                    areas.iter().fold(made.union(Zone::UNNAMED), |zone, area| zone.union(self.area_zone(entry, area)));
+                let zone = self.zone_of_areas(entry, areas, false).union(made).union(Zone::UNNAMED);
                 let node = self.unknown_pointer(zone, false, Some(*pointee));
                 let sources = self.linked_in(entry.memory, zone, *pointee).and_then(|mut sources| {
                     for place in named {
@@ -111,6 +109,12 @@ impl Executor<'_> {
         }
     }
 
+    fn zone_of_areas(&mut self, entry: &State, areas: &[Area], for_outside: bool) -> Zone {
+        areas.iter().fold(Zone::default(), |zone, area| {
+            zone.union(if for_outside { self.outside_zone(entry, area) } else { self.area_zone(entry, area) })
+        })
+    }
+
     fn take_effect(&mut self, entry: &State, exit: &mut State, effect: &Effect) {
         let when = self.truth(entry, &effect.when);
         let when = self.prover.decided(entry.path, when);
@@ -120,12 +124,9 @@ impl Executor<'_> {
         self.writing_volatile = effect.volatile;
         match &effect.change {
             Change::Cell { access, value, set } => {
-                if !matches!(set, Expr::Int(_) | Expr::Binary(Binary::Or, ..)) {
-                    let pointer = self.pointer(entry, &access.pointer);
-                    self.log.undefined = self.zone_of(pointer).union(self.log.undefined);
-                }
+                let keeps_set = matches!(set, Expr::Binary(Binary::Or, ..)) || *set == Expr::int(1);
                 let (place, value, set) = (self.probe(entry, access), self.value(entry, value), self.truth(entry, set));
-                self.store(exit, when, place, value, set);
+                self.store(exit, when, place, value, (set, keeps_set));
             }
             Change::Fill { to, size, byte } => {
                 let (to, size, byte) = (self.pointer(entry, to), self.number(entry, size), self.number(entry, byte));
@@ -139,27 +140,30 @@ impl Executor<'_> {
                 let (to, size) = (self.pointer(entry, to), self.number(entry, size));
                 self.scramble(exit, when, to, size, *how);
             }
-            Change::ScrambleArea { area, how } => {
-                let zone = if how.external { self.outside_zone(entry, area) } else { self.area_zone(entry, area) };
+            Change::ScrambleAreas { areas, how } => {
+                let zone = self.zone_of_areas(entry, areas, how.external);
                 self.scramble_zone(exit, when, zone, *how);
             }
             Change::Free(pointer) => {
                 let pointer = self.pointer(entry, pointer);
                 self.free(exit, when, pointer);
             }
-            Change::FreeSome(area) => {
-                let zone = self.area_zone(entry, area);
+            Change::FreeSome(areas) => {
+                let zone = self.zone_of_areas(entry, areas, false);
                 self.objects.use_zone(zone, true, false);
                 self.record(exit, zone, when, Event::FreeSome);
             }
-            Change::Hand(area) => self.log.handed_out = self.outside_zone(entry, area).union(self.log.handed_out),
+            Change::Hand(areas) => {
+                self.log.handed_out = self.zone_of_areas(entry, areas, true).union(self.log.handed_out)
+            }
             Change::Hold(place, pointee) => {
                 let place = self.pointer(entry, place);
                 self.record_leftover(exit, Leftover::Held(place, *pointee));
             }
             Change::Stray(pointee) => self.record_leftover(exit, Leftover::Stray(*pointee)),
             Change::Link(holder, target) => {
-                let (holder, target) = (self.area_zone(entry, holder), self.area_zone(entry, target));
+                let (holder, target) =
+                    (self.zone_of_areas(entry, holder, false), self.zone_of_areas(entry, target, false));
                 self.log.link(holder, target);
             }
         }

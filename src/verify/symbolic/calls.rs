@@ -12,6 +12,10 @@ impl Executor<'_> {
     pub(super) fn call(&mut self, state: &mut State, call: &Call) -> Flow {
         let arguments: Vec<Value> = call.arguments.iter().map(|argument| self.value(state, &argument.value)).collect();
         let age = self.prover.terms.now();
+        let (before, comes_back) = (state.memory, self.may_come_back(call));
+        if comes_back {
+            self.sight_variables(state, false);
+        }
         let result = match &call.callee {
             Callee::Direct(callee) => self.invoke(state, call, Some(*callee), &arguments)?,
             Callee::Indirect { pointer, candidates } => {
@@ -22,11 +26,28 @@ impl Executor<'_> {
         if self.stack.len() == 2 {
             self.call_ages.push((call.site, age..self.prover.terms.now()));
         }
+        if comes_back && self.stack.len() == 2 {
+            self.rely_on_statics(state, Some(before));
+        }
         if let Some(register) = call.result {
             let value = self.as_register(self.activation_function(), register, result);
             state.assign(register, value);
         }
         Ok(())
+    }
+
+    /// Whether the call can run one of the user's functions.
+    fn may_come_back(&self, call: &Call) -> bool {
+        let Callee::Direct(callee) = call.callee else { return true };
+        let callee = self.program.function(callee);
+        let leads_to_code = |argument: &crate::ir::Argument| match self.program.ty(argument.ty).kind {
+            crate::ir::TypeKind::Pointer(ty) => {
+                self.program.ty(ty.target).kind == crate::ir::TypeKind::Function
+                    || callee.provenance != Provenance::Library && self.context.may_hold_pointers(ty.target)
+            }
+            _ => false,
+        };
+        callee.provenance != Provenance::Library && callee.body.is_some() || call.arguments.iter().any(leads_to_code)
     }
 
     fn activation_function(&self) -> FunctionId {
@@ -121,6 +142,8 @@ impl Executor<'_> {
             let mut exit = self.apply_outcome(&entry, id, &summary.outcome, self.failed_checks == failed_before)?;
             self.assume_post(&entry, &mut exit, id, self.failed_checks == failed_before)?;
             exit
+        } else if self.context.tried.is_some() && function.body.is_some() {
+            self.apply_outcome(&entry, id, &crate::verify::blind::outcome(self.context, id), true)?
         } else if function.contract.written && function.contract.writes.is_some() {
             let mut exit = self.contract_call(&entry, id, &arguments);
             self.assume_post(&entry, &mut exit, id, self.failed_checks == failed_before)?;
@@ -158,7 +181,8 @@ impl Executor<'_> {
             Provenance::Library => body.loops.is_empty() || function.contract.writes.is_none(),
             Provenance::System => true,
             Provenance::User => {
-                top_site.is_some_and(|site| self.mode.inlined.contains(&site))
+                (self.mode.inline_all && body.loops.is_empty()
+                    || top_site.is_some_and(|site| self.mode.inlined.contains(&site)))
                     && self.stack.len() - 2 < self.mode.inline_depth
             }
         }

@@ -17,7 +17,7 @@ pub(super) struct Iteration {
 pub(super) struct Attempt {
     arrivals: FxHashMap<BlockId, Vec<State>>,
     returns: usize,
-    lengths: [usize; 8],
+    lengths: [usize; 9],
 }
 
 impl Executor<'_> {

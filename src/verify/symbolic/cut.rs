@@ -247,7 +247,9 @@ impl Executor<'_> {
             match holder {
                 Holder::Register(register) => head.put(register, held.head),
                 Holder::Cell(to, shape, member) => {
-                    let event = Event::Store { to, shape, member, value: held.head.value, set: held.head.set };
+                    let keeps_set = !plan.lossy.contains(&holder);
+                    let event =
+                        Event::Store { to, shape, member, value: held.head.value, set: held.head.set, keeps_set };
                     self.record(&mut head, self.objects.get(to.object).zone, Term::TRUE, event);
                 }
             }
@@ -521,7 +523,7 @@ impl Executor<'_> {
                     _ => Some(Write::FreeSome(entry.zone)),
                 };
             }
-            Event::Store { to, shape, member, set, .. } => {
+            Event::Store { to, shape, member, keeps_set, .. } => {
                 let cell = Write::Cell(to, shape, member);
                 if self.is_older(to, age)
                     && self.prover.terms.age(to.offset) < age
@@ -529,7 +531,7 @@ impl Executor<'_> {
                 {
                     return Some(cell);
                 }
-                let definedness = if set == Term::TRUE { Definedness::Kept } else { Definedness::Lost };
+                let definedness = if keeps_set { Definedness::Kept } else { Definedness::Lost };
                 (to, self.prover.terms.int(shape.size()), false, Scrambling { member, definedness, ..plain })
             }
             Event::Fill { to, size, .. } => (to, size, false, plain),
@@ -570,7 +572,15 @@ impl Executor<'_> {
     /// out for memory of theirs.
     pub fn copied_definedness(&mut self, from: Pointer, size: Term, source: Memory) -> Definedness {
         let state = State::entering(crate::logic::Path::ROOT, source, &[]);
-        let set = self.all_initialised(&state, from, size, 1, Shape::BYTE);
+        // The padding of a struct need not be initialised.
+        let scalars = self.scalars_of_struct(from, size).unwrap_or_default();
+        let each: Vec<Term> =
+            scalars.iter().map(|&(at, shape)| self.initialised(&state, Probe::new(at, shape))).collect();
+        let set = if each.is_empty() {
+            self.all_initialised(&state, from, size, 1, Shape::BYTE)
+        } else {
+            self.prover.terms.all(each)
+        };
         if set == Term::TRUE { Definedness::Kept } else { Definedness::Lost }
     }
 }

@@ -33,6 +33,8 @@ pub enum Event {
         member: Option<Member>,
         value: Value,
         set: Term,
+        /// Whether the place stays initialised if it was.
+        keeps_set: bool,
     },
     Fill {
         to: Pointer,
@@ -228,14 +230,13 @@ impl Executor<'_> {
         }
         let unsets = match event {
             Event::Copy { .. } => true,
+            Event::Store { keeps_set, .. } => !keeps_set,
             Event::Scramble { how, .. } | Event::ScrambleZone(how) => how.definedness == Definedness::Lost,
             _ => false,
         };
         if unsets {
             self.log.undefined = self.log.undefined.union(zone);
         }
-        let unsets =
-            unsets || matches!(event, Event::Store { set, .. } if set != Term::TRUE && self.log.undefined.meets(zone));
         // The event's unknown content is as old as the event, whenever it is first read.
         let age = self.prover.terms.now();
         self.prover.terms.symbol(crate::logic::Interval::BIT);
@@ -265,7 +266,12 @@ impl Executor<'_> {
                 }
                 Event::Copy { from, .. } => {
                     let source = self.zone_of(from);
-                    self.log.link(zone, self.log.reach(source));
+                    // Bytes lead nowhere unless pointers were stored in them.
+                    if self.can_have_pointers(self.objects.get(from.object))
+                        || self.log.links.iter().any(|link| link.0.meets(source))
+                    {
+                        self.log.link(zone, self.log.reach(source));
+                    }
                 }
                 Event::Scramble { how, .. }
                     if how.external && self.can_have_pointers(self.objects.get(target.object)) =>

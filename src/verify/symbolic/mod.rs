@@ -15,6 +15,7 @@ mod needs;
 mod nodes;
 mod objects;
 mod read;
+mod shared;
 mod start;
 mod state;
 mod step;
@@ -34,6 +35,7 @@ pub use log::{Definedness, Event, Memory};
 pub use needs::{OVER_BUDGET, UNKNOWN_POINTER};
 pub use objects::{FIRST_FUNCTION, HARDWARE, Kind, Meaning, Named, Object, Part, Reach, Run};
 pub use read::Probe;
+pub use shared::Sighting;
 pub use state::State;
 pub use value::{Pointer, Scalar, Shape, Value};
 pub use vouch::{Leftover, Vouching};
@@ -57,6 +59,7 @@ pub struct Mode {
     pub unroll_constant_loops: bool,
     /// Calls to go into, and through how many levels.
     pub inlined: BTreeSet<SiteId>,
+    pub inline_all: bool,
     pub inline_depth: usize,
     /// Sites that fail whenever they are reached, after which nothing would be left to analyse.
     pub unassumed: BTreeSet<SiteId>,
@@ -141,6 +144,8 @@ pub struct Trace {
     /// States at the heads of unrolled loops, each of which would make a cycle by repeating another.
     pub repetitions: Vec<Goal>,
     pub recursive_calls: Vec<RecursiveCall>,
+    /// The reads and stores that bear on the limits on trial.
+    pub sightings: Vec<Sighting>,
 }
 
 /// Why something is known.
@@ -241,7 +246,7 @@ impl<'a> Executor<'a> {
 }
 
 impl Trace {
-    fn lengths(&self) -> [usize; 8] {
+    fn lengths(&self) -> [usize; 9] {
         [
             self.goals.len(),
             self.loops.len(),
@@ -251,10 +256,11 @@ impl Trace {
             self.cutoffs.len(),
             self.repetitions.len(),
             self.recursive_calls.len(),
+            self.sightings.len(),
         ]
     }
 
-    fn truncate(&mut self, lengths: [usize; 8]) {
+    fn truncate(&mut self, lengths: [usize; 9]) {
         self.goals.truncate(lengths[0]);
         self.loops.truncate(lengths[1]);
         self.conditions.truncate(lengths[2]);
@@ -263,5 +269,6 @@ impl Trace {
         self.cutoffs.truncate(lengths[5]);
         self.repetitions.truncate(lengths[6]);
         self.recursive_calls.truncate(lengths[7]);
+        self.sightings.truncate(lengths[8]);
     }
 }

@@ -493,7 +493,7 @@ impl Executor<'_> {
                     if shape.scalar == Scalar::Pointer { Interval::new(0, FIRST_MADE - 1) } else { shape.range() };
                 let content = this.apply(Meaning::Content(regions, shape), range, 0, &[at.object, at.offset]);
                 this.objects.members.extend(probe.member.map(|member| (content, member)));
-                match shape.scalar {
+                let value = match shape.scalar {
                     Scalar::Pointer => {
                         let pointer = this.entry_pointer(content, probe.pointer_type, Some(at.object));
                         this.describe_argument(probe, pointer);
@@ -511,7 +511,11 @@ impl Executor<'_> {
                         Value::Pointer(pointer)
                     }
                     _ => Value::Number(content),
+                };
+                if let Kind::Global(id) = kind {
+                    this.limit_entry_content(id, Probe { shape, ..probe }, value);
                 }
+                value
             }),
         }
     }

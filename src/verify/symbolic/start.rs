@@ -77,6 +77,7 @@ impl<'a> Executor<'a> {
             self.granted.push(formula);
             state.path = self.prover.assume(state.path, formula);
         }
+        self.rely_on_statics(&mut state, None);
         state.path = self.prover.facts.mark(state.path);
         state
     }

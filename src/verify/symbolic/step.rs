@@ -3,7 +3,7 @@
 use super::Remark;
 use super::objects::FIRST_MADE;
 use super::state::Slot;
-use super::{Choice, Event, Executor, Frame, Goal, Kind, Owner, Probe, Scalar, Shape, State, Value, Zone};
+use super::{Event, Executor, Frame, Goal, Owner, Probe, Scalar, Shape, State, Value, Zone};
 use crate::checks::Check;
 use crate::ir::Callee;
 use crate::ir::{BlockId, Body, Exit, Expr, LocalId, Node, Op, RegId, SiteId, SiteMode, SiteRef, Statement, TypeKind};
@@ -84,6 +84,9 @@ impl<'a> Executor<'a> {
             let flow = self.step(&mut state, &statement.op);
             if self.context.explained.is_some() {
                 self.remark_on(statement, before, &state);
+            }
+            if matches!(statement.op, Op::Store(..) | Op::Copy { .. } | Op::Fill { .. }) {
+                self.sight_variables(&state, true);
             }
             self.writing_volatile = false;
             outer.into_iter().for_each(|outer| self.frame_check = outer);
@@ -170,6 +173,7 @@ impl<'a> Executor<'a> {
             (Some(value), _) => Some(self.value(&state, value)),
             (None, ty) => ty.map(|ty| self.any_value(ty, Zone::default(), false)),
         };
+        self.sight_variables(&state, false);
         self.activation().result = result;
         for claim in &function.contract.post {
             let formula = self.truth(&state, &claim.condition);
@@ -284,7 +288,8 @@ impl<'a> Executor<'a> {
             }
             Op::Store(access, value) => {
                 let (place, value) = (self.probe(state, access), self.value(state, value));
-                self.store(state, Term::TRUE, place, value, Term::TRUE);
+                self.sight_store(state, place, value);
+                self.store(state, Term::TRUE, place, value, (Term::TRUE, true));
             }
             Op::VolatileLoad(register, access) => {
                 let place = self.probe(state, access);
@@ -347,7 +352,14 @@ impl<'a> Executor<'a> {
         Shape::of(self.program, self.current().register(register).ty, None)
     }
 
-    pub(super) fn store(&mut self, state: &mut State, when: Term, place: Probe, value: Value, set: Term) {
+    pub(super) fn store(
+        &mut self,
+        state: &mut State,
+        when: Term,
+        place: Probe,
+        value: Value,
+        (set, keeps_set): (Term, bool),
+    ) {
         let Probe { at, shape, member, .. } = place;
         let value = match (value, shape.scalar) {
             (Value::Number(number), Scalar::Int(ty)) if shape.bits().is_some() => {
@@ -358,52 +370,13 @@ impl<'a> Executor<'a> {
         };
         self.note_pointer_store(place);
         let size = self.prover.terms.int(shape.size());
-        self.write(state, when, at, size, |to| Event::Store { to, shape, member, value, set });
+        self.write(state, when, at, size, |to| Event::Store { to, shape, member, value, set, keeps_set });
     }
 
     fn end_local(&mut self, state: &mut State, local: LocalId) {
         if let Some(object) = state.local(local) {
             self.free(state, Term::TRUE, object);
             state.set_local(local, None);
-        }
-    }
-
-    fn volatile_load(&mut self, state: &State, place: Probe) -> Value {
-        let targets = self.targets_at(state.path, place.at);
-        let kinds: Vec<Kind> = targets.iter().map(|target| self.objects.get(target.1.object).kind).collect();
-        let hardware = |kind: &Kind| match *kind {
-            Kind::Global(id) => {
-                let global = self.program.global(id);
-                global.initialiser.is_none() || global.placed || !(global.stored_to || global.address_escapes)
-            }
-            kind => kind == Kind::Hardware,
-        };
-        if kinds.iter().all(hardware) {
-            return self.choose(state.path, place.shape, true);
-        }
-        let undisturbed = self.read(state, place);
-        let zone = self.zone_of(place.at);
-        let seen_by_others = self.log.links.iter().any(|link| link.1.meets(zone)) || self.log.handed_out.meets(zone);
-        if kinds.iter().all(|kind| matches!(kind, Kind::Made { heap: false, .. })) && !seen_by_others {
-            return undisturbed;
-        }
-        match undisturbed {
-            Value::Number(undisturbed) => {
-                let value = self.prover.terms.fresh(place.shape.range());
-                self.set_external(value, true);
-                self.trace.choices.push(Choice {
-                    point: self.point,
-                    path: state.path,
-                    value,
-                    undisturbed: Some(undisturbed),
-                });
-                Value::Number(value)
-            }
-            Value::Pointer(_) => {
-                let pointer = self.unknown_pointer(self.log.reach(zone), false, place.pointer_type.map(|ty| ty.target));
-                self.set_external(pointer.object, true);
-                Value::Pointer(pointer)
-            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The types through which an object is used, and the pointers that its bytes can hold.
 
-use super::{Executor, Pointer};
+use super::{Executor, Pointer, Shape};
 use crate::ir::{Member, Program, TypeId, TypeKind};
 use crate::logic::Term;
 use smallvec::SmallVec;
@@ -38,7 +38,7 @@ pub(super) fn add_pointees(program: &Program, ty: TypeId, (start, end): (i128, i
 
 impl Executor<'_> {
     /// The type of the object's elements, unless it has none or is also used as another.
-    fn layout(&self, object: Term) -> Option<TypeId> {
+    pub(super) fn layout(&self, object: Term) -> Option<TypeId> {
         let object = self.objects.get(object);
         object.view.or(object.element).filter(|&ty| !object.recast && self.has_layout(ty))
     }
@@ -81,6 +81,34 @@ impl Executor<'_> {
     /// Whether a pointer to this type may lead into the object without changing what its bytes mean.
     pub(super) fn can_hold(&self, object: Term, ty: TypeId) -> bool {
         !self.has_layout(ty) || self.layout(object).is_none_or(|layout| embeds(self.program, layout, ty))
+    }
+
+    /// The scalars of a span that is one small struct with no union in it.
+    pub(super) fn scalars_of_struct(&mut self, at: Pointer, size: Term) -> Option<Vec<(Pointer, Shape)>> {
+        const MOST: u64 = 256;
+        let (program, root) = (self.program, self.objects.get(at.object).pointer);
+        let (mut ty, size) =
+            (self.layout(at.object)?, u64::try_from(self.prover.terms.value(size)?).ok().filter(|&size| size <= MOST)?);
+        let mut offset = u64::try_from(self.prover.terms.gap(at.offset, root.offset)?).ok()? % program.ty(ty).size;
+        while (offset, program.ty(ty).size) != (0, size) {
+            let TypeKind::Record { union: false, fields } = &program.ty(ty).kind else { return None };
+            let field = fields.iter().rev().find(|field| field.offset <= offset)?;
+            (ty, offset) = (field.ty, offset - field.offset);
+        }
+        let (mut pending, mut scalars) = (vec![(ty, 0, None)], Vec::new());
+        while let Some((ty, offset, bits)) = pending.pop() {
+            match &program.ty(ty).kind {
+                TypeKind::Record { union: false, fields } => {
+                    pending.extend(fields.iter().map(|field| (field.ty, offset + field.offset, field.bits)))
+                }
+                &TypeKind::Array { element, length } => {
+                    pending.extend((0..length?).map(|index| (element, offset + index * program.ty(element).size, None)))
+                }
+                TypeKind::Record { .. } => return None,
+                _ => scalars.push((at.plus(&mut self.prover.terms, offset.into()), Shape::of(program, ty, bits))),
+            }
+        }
+        Some(scalars)
     }
 
     pub(super) fn pointees_of(&self, member: Member) -> Pointees {

@@ -128,7 +128,7 @@ impl Executor<'_> {
                 end.leftovers.insert(Leftover::Stray(pointee));
                 return Content::Data;
             }
-            Event::Store { to, shape, member, value: Value::Pointer(stored), set } => {
+            Event::Store { to, shape, member, value: Value::Pointer(stored), set, .. } => {
                 let size = self.prover.terms.int(shape.size());
                 let declared =
                     self.objects.pointer_types.get(&(to, shape)).map(|ty| Pointees::from_slice(&[ty.target]));

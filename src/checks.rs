@@ -98,6 +98,8 @@ checks! {
         "`decrease` goes down and is bounded."
     Relation "relation" true Assumed Author [] [] []
         "`relate` holds across every iteration."
+    Constraint "constraint" true Assumed Caller [] [] []
+        "A type's `invariant` holds of every value given to it."
     Termination "termination" true Ignored Caller [] [] [835, 674]
         "A loop or recursion with no `decrease` ends."
     SuspectContract "suspect-contract" true Ignored Author [] [] []

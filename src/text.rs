@@ -10,6 +10,12 @@ pub fn unknown_name<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = 
     }
 }
 
+/// The known name that a slip of the fingers would turn into this one.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let distances = known.into_iter().map(|candidate| (strsim::damerau_levenshtein(name, candidate), candidate));
+    distances.min().filter(|&(distance, _)| distance <= name.len() / 3).map(|found| found.1)
+}
+
 /// "1 file", "2 files".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

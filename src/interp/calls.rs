@@ -247,7 +247,12 @@ impl<'a> Machine<'a> {
     }
 
     /// Unknown where the call is undefined or fails. It leaves no trace in memory.
-    pub fn call_in_specification(&mut self, id: FunctionId, arguments: &'a [Expr]) -> Value {
+    pub fn call_in_specification(
+        &mut self,
+        id: FunctionId,
+        arguments: &'a [Expr],
+        ask: fn(&mut Self) -> Flow<Option<Value>>,
+    ) -> Value {
         if self.specification_depth == SPECIFICATION_DEPTH_LIMIT || self.budget.spend(1).is_err() {
             return Value::Unknown;
         }
@@ -257,14 +262,32 @@ impl<'a> Machine<'a> {
         let free_slots = std::mem::take(&mut self.memory.free_slots);
         self.specification_depth += 1;
         self.push(id, &arguments);
-        let value = self.value_of_call().unwrap_or(None);
+        let value = ask(self).unwrap_or(None);
         self.pop_to(depth);
         self.specification_depth -= 1;
         (self.memory.state, self.memory.free_slots, self.guards) = (state, free_slots, guards);
         value.into()
     }
 
-    fn value_of_call(&mut self) -> Flow<Option<Value>> {
+    pub fn is_defined(&mut self) -> Flow<Option<Value>> {
+        let function = self.frame.function;
+        let mut defined = true;
+        for claim in &function.contract.pre {
+            defined = defined && self.decide(&claim.condition, "the precondition")?;
+        }
+        if let (true, Some(term), Some(ty)) = (defined, function.abbreviated(), function.result) {
+            self.enter()?;
+            let result = self.eval(term);
+            self.frame.result = Some(result);
+            defined = self.decide(&function.contract.post[0].condition, "a ghost function")?;
+            if let (TypeKind::Int(ty), Value::Int(value)) = (&self.program.ty(ty).kind, result) {
+                defined &= fits(*ty, value);
+            }
+        }
+        Ok(Some(Value::truth(defined)))
+    }
+
+    pub fn value_of_call(&mut self) -> Flow<Option<Value>> {
         self.frame.function.contract.pre.iter().try_for_each(|claim| self.assume(&claim.condition))?;
         self.enter()?;
         if let Some(value) = self.promised_result() {

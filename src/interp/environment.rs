@@ -87,6 +87,9 @@ impl<'a> Machine<'a> {
     pub fn follow_contract(&mut self, point: Point) -> Flow<Value> {
         let function = self.frame.function;
         let is_users = function.provenance == Provenance::User;
+        if function.contract.writes_anywhere {
+            return Err(self.unknown("what is written"));
+        }
         let spans = function.contract.writes.iter().flatten();
         let extents: Option<Vec<_>> = spans.map(|span| self.extent(span)).collect();
         for extent in extents.ok_or_else(|| self.unknown("what is written"))? {

@@ -36,6 +36,12 @@ impl<'a> Machine<'a> {
 
     fn eval_compound(&mut self, expr: &'a Expr) -> Value {
         match expr {
+            Expr::Binary(Binary::Restated, _, runnable) => self.eval(runnable),
+            Expr::Unary(Unary::Granted, fact) => Value::truth(self.eval(fact).as_bool() != Some(false)),
+            Expr::Unary(Unary::Defined, call) => match &**call {
+                Expr::Call(function, arguments) => self.call_in_specification(*function, arguments, Self::is_defined),
+                _ => Value::Unknown,
+            },
             Expr::Binary(op, left, right) => {
                 let left = self.eval(left);
                 if matches!(op, Binary::And | Binary::Or) && left.as_bool() == Some(*op == Binary::Or) {
@@ -71,7 +77,7 @@ impl<'a> Machine<'a> {
             Expr::At(snapshot, operand) => self.eval_at(*snapshot, operand).into(),
             Expr::Fold(fold) => self.fold(fold).into(),
             Expr::Disjoint(a, b) => self.are_disjoint(a, b).map(Value::truth).into(),
-            Expr::Call(function, arguments) => self.call_in_specification(*function, arguments),
+            Expr::Call(function, arguments) => self.call_in_specification(*function, arguments, Self::value_of_call),
             Expr::Int(_) | Expr::Reg(_) => self.eval(expr),
             Expr::Float(..) | Expr::Null | Expr::Global(_) | Expr::Function(_) => constant(self.program, expr),
         }
@@ -142,21 +148,34 @@ impl<'a> Machine<'a> {
 
     fn fold(&mut self, fold: &'a Fold) -> Option<Value> {
         let (mut at, high) = (self.eval(&fold.low).as_int()?, self.eval(&fold.high).as_int()?);
-        let (op, start, decisive) = match fold.op {
-            FoldOp::All => (Binary::And, true, Some(Value::truth(false))),
-            FoldOp::Any => (Binary::Or, false, Some(Value::truth(true))),
-            FoldOp::Sum => (Binary::Add, false, None),
-        };
-        let mut total = Value::truth(start);
-        while at <= high && Some(total) != decisive {
+        let decisive = fold.op.is_quantifier().then(|| Value::truth(fold.op == FoldOp::Any));
+        let mut total = fold.op.identity().map(|identity| Value::Int(identity.into()));
+        // A range that no run could finish is only sampled.
+        let is_endless = high.checked_sub(at).is_none_or(|span| span >= 1 << 24);
+        let given_up = is_endless.then(|| at + 256);
+        while at <= high && (decisive.is_none() || total != decisive) {
+            (Some(at) != given_up).then_some(())?;
             self.budget.spend(1).ok()?;
             self.bound.push((fold.variable, at));
             let term = self.eval(&fold.body);
             self.bound.pop();
-            total = binary(self.program, op, total, term).into();
+            let combined = |op| Some(total.and_then(|total| binary(self.program, op, total, term)).into());
+            total = match fold.op {
+                FoldOp::All => combined(Binary::And),
+                FoldOp::Any => combined(Binary::Or),
+                FoldOp::Sum => combined(Binary::Add),
+                FoldOp::Product => combined(Binary::Mul),
+                FoldOp::BitAnd => combined(Binary::BitAnd),
+                FoldOp::BitOr => combined(Binary::BitOr),
+                FoldOp::BitXor => combined(Binary::BitXor),
+                FoldOp::Least => Some(Value::Int(term.as_int()?.min(total.unwrap_or(term).as_int()?))),
+                FoldOp::Choice if !term.as_bool()? => total,
+                // Which of several it is, no run can tell.
+                FoldOp::Choice => Some(total.is_none().then_some(Value::Int(at))?),
+            };
             at = at.checked_add(Int::ONE)?;
         }
-        Some(total)
+        total
     }
 
     pub fn extent(&mut self, span: &'a Span) -> Option<Extent> {

@@ -241,6 +241,10 @@ impl<'a> Machine<'a> {
             }
             Op::Snapshot(snapshot) => self.take_snapshot(*snapshot),
             Op::OpenFrame(frame, spans) => self.open_frame(*frame, spans),
+            // An annotation that is not modelled may rule this run out.
+            Op::Unsupported { site: Some(site), .. } if self.frame.function.site(*site).written => {
+                return Err(self.unknown("an annotation"));
+            }
             Op::Unsupported { results, pointers, clobbers_memory, .. } => {
                 if *clobbers_memory {
                     let pointers = pointers.iter().map(|pointer| (self.eval(pointer), true)).collect();

@@ -94,12 +94,40 @@ pub enum FoldOp {
     All,
     Any,
     Sum,
+    Product,
+    BitAnd,
+    BitOr,
+    BitXor,
+    /// The least value of the body. The range is not empty.
+    Least,
+    /// A value of the variable at which the body holds: a fixed but unknown one.
+    Choice,
+}
+
+impl FoldOp {
+    /// The value over an empty range, if there is one.
+    pub fn identity(self) -> Option<i128> {
+        match self {
+            FoldOp::Any | FoldOp::Sum | FoldOp::BitOr | FoldOp::BitXor => Some(0),
+            FoldOp::All | FoldOp::Product => Some(1),
+            FoldOp::BitAnd => Some(-1),
+            FoldOp::Least | FoldOp::Choice => None,
+        }
+    }
+
+    pub fn is_quantifier(self) -> bool {
+        matches!(self, FoldOp::All | FoldOp::Any)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Unary {
     /// 1 for zero, else 0.
     Not,
+    /// Of an [`Expr::Call`]: whether a specification may make it.
+    Defined,
+    /// A condition that the program keeps true. A run that cannot evaluate it takes it to hold.
+    Granted,
 
     IsNull,
     /// Whether the object has been neither freed nor left by its scope. True of null.
@@ -156,6 +184,8 @@ pub enum Binary {
     /// These evaluate their right operand only where it matters, and give 0 or 1.
     And,
     Or,
+    /// Two ways of saying one thing. The left one suits a proof, and the right one can be run.
+    Restated,
 
     /// Moves a pointer by a number of bytes, and keeps its bounds.
     Offset,

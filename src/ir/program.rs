@@ -74,6 +74,17 @@ impl Function {
         &self.registers[id.index()]
     }
 
+    /// The expression for which a ghost function is only a name.
+    pub fn abbreviated(&self) -> Option<&Expr> {
+        let (true, None, [returns]) = (self.contract.is_ghost, &self.body, &self.contract.post[..]) else {
+            return None;
+        };
+        let mut is_closed = true;
+        let term = returns.condition.defining_term()?;
+        term.walk(&mut |part| is_closed &= *part != Expr::Result);
+        is_closed.then_some(term)
+    }
+
     pub fn is_main(&self) -> bool {
         self.name == "main" && !self.is_static
     }
@@ -104,6 +115,8 @@ pub struct Register {
 pub struct Contract {
     /// Whether any clause is written.
     pub written: bool,
+    /// Whether only specifications can call the function.
+    pub is_ghost: bool,
     /// Whether a `pre` is written, so that none is inferred.
     pub has_pre: bool,
     /// One for each item of a list. Their sites are never obligations of this function.
@@ -113,6 +126,8 @@ pub struct Contract {
     pub post: Vec<Claim>,
     /// Evaluated on entry. With no body, a written contract always has this.
     pub writes: Option<Vec<Span>>,
+    /// Whether it also lists `some`, which no span stands for.
+    pub writes_anywhere: bool,
     pub variant: Option<Variant>,
 }
 

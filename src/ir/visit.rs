@@ -1,6 +1,6 @@
 //! What statements read and assign, and which blocks a loop holds.
 
-use super::{BlockId, Body, Callee, Exit, Expr, LoopClauses, Node, Op, RegId};
+use super::{BlockId, Body, Callee, Exit, Expr, Function, LoopClauses, Node, Op, RegId};
 use smallvec::{SmallVec, smallvec};
 
 impl Op {
@@ -65,6 +65,20 @@ impl LoopClauses {
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         let claims = self.keeps.iter().chain(&self.relations).map(|claim| &claim.condition);
         claims.chain(self.variant.iter().flat_map(|variant| &variant.components))
+    }
+}
+
+impl Function {
+    /// The expressions of its contract and body, without those within them.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let contract = &self.contract;
+        let claims = contract.pre.iter().chain(&contract.assumed).chain(&contract.post).map(|claim| &claim.condition);
+        let spans = contract.writes.iter().flatten().flat_map(|span| [&span.pointer, &span.size]);
+        let blocks = self.body.iter().flat_map(|body| &body.blocks);
+        let code =
+            blocks.flat_map(|it| it.statements.iter().flat_map(|it| it.op.expressions()).chain(it.exit.expression()));
+        let loops = self.body.iter().flat_map(|body| &body.loops).flat_map(|found| found.clauses.expressions());
+        claims.chain(spans).chain(contract.variant.iter().flat_map(|it| &it.components)).chain(code).chain(loops)
     }
 }
 

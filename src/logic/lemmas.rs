@@ -123,6 +123,25 @@ impl Terms {
         let mut pivots = vec![-1, 0, 1];
         pivots.extend([range.low, range.high].into_iter().filter(|bound| bound.unsigned_abs() < 1 << 65));
         pivots.retain(|&pivot| range.contains(pivot));
+        self.pivot_lemmas(product, a, b, pivots)
+    }
+
+    /// Bounds on a product from the constants that the formulas compare one of its factors with.
+    pub(super) fn product_bounds(&mut self, product: Term, formulas: impl Iterator<Item = Term>) -> Vec<Term> {
+        let Node::Binary(Operator::Mul, a, b) = *self.node(product) else { return Vec::new() };
+        let limit = |formula: Term| {
+            let Node::AtMostZero(excess) = *self.node(formula) else { return None };
+            let linear = self.linear(excess);
+            let [(factor, sign @ (1 | -1))] = linear.parts[..] else { return None };
+            let is_new = (2..1 << 65).contains(&linear.constant.unsigned_abs());
+            (is_new && (factor == a || factor == b)).then(|| (factor, -sign * linear.constant))
+        };
+        let limits: indexmap::IndexSet<(Term, i128)> = formulas.filter_map(limit).collect();
+        let bounds = |(factor, pivot)| self.pivot_lemmas(product, factor, if factor == a { b } else { a }, vec![pivot]);
+        limits.into_iter().take(4).flat_map(bounds).collect()
+    }
+
+    fn pivot_lemmas(&mut self, product: Term, a: Term, b: Term, pivots: Vec<i128>) -> Vec<Term> {
         let mut lemmas = Vec::new();
         for pivot in pivots {
             let (at, scaled) = (self.int(pivot), self.scale(b, pivot));

@@ -5,6 +5,7 @@ mod bitwise;
 mod boolean;
 mod bounds;
 mod facts;
+mod folds;
 mod interval;
 mod lemmas;
 mod linear;
@@ -18,9 +19,11 @@ mod solver;
 mod term;
 #[cfg(test)]
 mod tests;
+mod unfolding;
 mod z3_query;
 
 pub use facts::{Bound, Facts, Path, Switch};
+pub use folds::Recursion;
 pub use interval::Interval;
 pub use linear::Linear;
 pub use model::Model;

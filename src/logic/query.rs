@@ -105,6 +105,10 @@ impl<'a> Query<'a> {
                 news = self.instances.lemmas(self.terms, &mut model, &self.solver.opaque, true);
             }
             if news.is_empty() {
+                let waiting = (self.effort > Effort::Light).then_some(&self.waiting[..]);
+                news = self.instances.further_lemmas(self.terms, &mut model, &self.solver.opaque, waiting);
+            }
+            if news.is_empty() {
                 return Ok(Answer::Possible(model));
             }
             self.assert(news)?;
@@ -121,6 +125,7 @@ impl<'a> Query<'a> {
             formulas.drain(..).try_for_each(|formula| self.solver.assert(self.terms, formula))?;
             formulas.extend(self.solver.opaque[self.defined..].iter().filter_map(|&atom| self.terms.definition(atom)));
             self.defined = self.solver.opaque.len();
+            formulas.extend(self.instances.congruences(self.terms, &self.asserted));
         }
         Ok(())
     }
@@ -208,6 +213,8 @@ impl<'a> Query<'a> {
         let siblings: Vec<Term> = siblings.take(MAX_SIBLINGS).collect();
         let mut lemmas: Vec<Term> = siblings.iter().map(|&other| self.congruence(atom, other)).collect();
         lemmas.extend(siblings.iter().flat_map(|&other| self.terms.monotonicity(atom, other)));
+        let known = self.asserted.iter().copied().chain(self.waiting.iter().map(|entry| entry.1));
+        lemmas.extend(self.terms.product_bounds(atom, known));
         if let Node::Binary(Operator::Div | Operator::Rem, a, b) = *self.terms.node(atom) {
             lemmas.push(self.terms.division_identity(a, b));
         }

@@ -94,6 +94,7 @@ pub struct Terms {
     pub(super) definitions: FxHashMap<Term, Term>,
     pub(super) lemmas: FxHashMap<Term, Rc<[Term]>>,
     pub(super) leaves: FxHashMap<Term, Rc<[Term]>>,
+    pub(super) folds: super::folds::Folds,
 }
 
 impl Default for Terms {
@@ -106,6 +107,7 @@ impl Default for Terms {
             definitions: FxHashMap::default(),
             lemmas: FxHashMap::default(),
             leaves: FxHashMap::default(),
+            folds: Default::default(),
         };
         let (zero, one) = (Node::Linear(Linear::constant(0)), Node::Linear(Linear::constant(1)));
         for node in [Node::Bool(false), Node::Bool(true), zero, one] {
@@ -341,7 +343,7 @@ fn binary_range(operator: Operator, a: Interval, b: Interval) -> Interval {
     }
 }
 
-fn children(node: &Node) -> SmallVec<[Term; 4]> {
+pub(super) fn children(node: &Node) -> SmallVec<[Term; 4]> {
     use smallvec::smallvec;
     match *node {
         Node::Linear(ref linear) => linear.parts.iter().map(|part| part.0).collect(),

@@ -121,7 +121,7 @@ impl<'a> Lowerer<'a> {
     pub fn open_for_update(&mut self, place: Place) -> Outcome<(Target, Value)> {
         match place {
             Place::Register(variable, span) => {
-                let old = self.read_register(&variable, span);
+                let old = self.read_register(&variable, span)?;
                 Ok((Target::Register(variable), old))
             }
             Place::Memory(mut memory) => {
@@ -178,5 +178,6 @@ impl<'a> Lowerer<'a> {
             false => Op::Copy { to: access.pointer, from: value, size: Expr::int(memory.ty.size().unwrap_or(0)) },
         };
         self.emit_writing(op, Some(memory), memory.source);
+        self.tags_for(memory).into_iter().for_each(|(tag, index)| self.code.emit(Op::Store(tag, index)));
     }
 }

@@ -60,6 +60,12 @@ pub struct Builder {
     /// Present while a specification is lowered.
     pub spec: Option<SpecState>,
     pub in_ghost_code: bool,
+    pub parameter_count: usize,
+    pub upkeep: super::spec::Upkeep,
+    /// The `some` items of the function's `writes`.
+    pub writes_kinds: super::spec::Kinds,
+    /// The functions on sequences that are being written out.
+    pub expanding: Vec<super::link::SymbolId>,
     /// What has been reported as unsupported once for the whole function.
     pub noted: FxHashSet<&'static str>,
     /// Every assignment to a named register so far.
@@ -95,6 +101,10 @@ impl Default for Builder {
             bound_count: 0,
             spec: None,
             in_ghost_code: false,
+            parameter_count: 0,
+            upkeep: Default::default(),
+            writes_kinds: Default::default(),
+            expanding: Vec::new(),
             noted: FxHashSet::default(),
             assigned: Vec::new(),
             memory_changes: 0,
@@ -245,6 +255,16 @@ impl<'a> Lowerer<'a> {
         self.code.loc = loc;
         let site = Some(self.site_at(Check::Unsupported, loc, what));
         self.code.emit(Op::Unsupported { site, results: Vec::new(), pointers: Vec::new(), clobbers_memory: false });
+    }
+
+    /// As [`Self::note_unsupported`], where no run that goes on from here can be trusted.
+    pub fn note_lost_annotation(&mut self, source: Source, what: &str) -> Outcome<()> {
+        if self.code.evaluation != Evaluation::Run {
+            return self.unmodelled(source, what);
+        }
+        self.note_unsupported(self.loc(source), what.to_owned());
+        self.code.sites.last_mut().into_iter().for_each(|site| site.written = true);
+        Ok(())
     }
 
     /// Evaluates a value here, once.

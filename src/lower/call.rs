@@ -265,8 +265,21 @@ impl<'a> Lowerer<'a> {
         check: Check,
         source: Source,
     ) -> Outcome<Value> {
-        let (mut arguments, mut copies) = (Vec::with_capacity(given.len()), Vec::new());
-        for (index, (value, at)) in given.into_iter().enumerate() {
+        let (mut arguments, mut copies, mut as_bytes) = (Vec::with_capacity(given.len()), Vec::new(), Vec::new());
+        let called = if let Callee::Direct(id) = callee { self.functions.get(id.index()) } else { None };
+        let model = called.filter(|it| self.has_annotated_types && it.provenance == Provenance::Library);
+        let model = model.map(|it| it.name.clone());
+        for (index, (mut value, at)) in given.into_iter().enumerate() {
+            // A library function takes the object as bytes, and its invariants are checked afterwards.
+            let takes_bytes = model.is_some()
+                && signature.parameters.get(index).is_none_or(|it| it.ty.pointee().is_some_and(|ty| !ty.is_constant()))
+                && value.ty.pointee().is_some_and(|ty| self.has_invariant(ty) && !ty.has_hidden_part());
+            self.rely_on_argument(&value, takes_bytes, at)?;
+            if takes_bytes {
+                value = self.latch(value);
+                as_bytes.extend((model.as_deref() != Some("free")).then(|| value.clone()));
+                value.ty = self.void_pointer();
+            }
             let (value, ty) = match signature.parameters.get(index) {
                 // The same struct in the callee's unit is another type to this one.
                 Some(parameter)
@@ -307,6 +320,9 @@ impl<'a> Lowerer<'a> {
             source,
         );
         copies.into_iter().for_each(|local| self.code.emit(Op::End(local)));
+        as_bytes.iter().try_for_each(|pointer| self.check_bytes_written(pointer, source))?;
+        self.rely_on_type(&value, &signature.result)?;
+        self.code.upkeep.new_block = (model.as_deref() == Some("malloc")).then(|| value.clone());
         Ok(Value::new(value, ty))
     }
 

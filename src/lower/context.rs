@@ -65,6 +65,8 @@ pub enum Binding {
     Typedef(Ty),
     /// An enumerator, or a name that a specification binds.
     Value(Value),
+    /// A collection that a specification names.
+    Sequence(std::rc::Rc<super::spec::Sequence>),
     Register(Variable),
     Object(Box<Memory>),
     /// With the type that the declaration in scope gives it.
@@ -125,6 +127,11 @@ pub struct Lowerer<'a> {
     pub reinterpreted_records: FxHashSet<*const super::types::Record>,
     /// Functions whose `pre` or `writes` could not be lowered.
     pub lost_contracts: FxHashSet<FunctionId>,
+    pub invariants: super::spec::Invariants<'a>,
+    /// The union members that `holds` asks about.
+    pub held_names: FxHashSet<String>,
+    /// Whether any type has an invariant or a ghost part.
+    pub has_annotated_types: bool,
     pub errors: Vec<InputError>,
     pub assumptions: Vec<String>,
     /// `None` where they are not wanted.
@@ -154,6 +161,9 @@ impl<'a> Lowerer<'a> {
             converted_signatures: FxHashSet::default(),
             reinterpreted_records: FxHashSet::default(),
             lost_contracts: FxHashSet::default(),
+            invariants: Default::default(),
+            held_names: super::spec::held_names(parsed),
+            has_annotated_types: false,
             errors: Vec::new(),
             assumptions: Vec::new(),
             outlines: None,

@@ -23,7 +23,7 @@ impl Lowerer<'_> {
         if ty.is_pointer() && ty.qualifiers.non_null && !value.ty.qualifiers.non_null {
             value = self.require_non_null(value, source);
         }
-        Ok(value)
+        self.constrain(value, ty, source)
     }
 
     pub fn cast(&mut self, value: Value, ty: &Ty, source: Source) -> Outcome<Value> {
@@ -71,6 +71,12 @@ impl Lowerer<'_> {
         let mut ty = to.unqualified();
         ty.qualifiers.non_null = ty.is_pointer() && value.ty.qualifiers.non_null;
         self.note_converted_function(&value.ty, to);
+        if !self.may_convert_pointer(&value, to) {
+            self.note_lost_annotation(
+                source,
+                "a conversion to or from a pointer to a type with an invariant or a ghost part",
+            )?;
+        }
         if self.is_outlined_stream(&value.ty) && to.is_pointer() && !self.is_outlined_stream(to) {
             self.record_breach(Check::FileContents, source, false);
         }

@@ -175,6 +175,7 @@ impl<'a> Lowerer<'a> {
             ty.qualifiers.align = align as u32;
         }
         ty.qualifiers.wrapping |= self.policy.settings.wrapping_types.contains(name);
+        self.invariants.just_defined = None;
         self.bind(name, Binding::Typedef(ty));
         Ok(())
     }
@@ -218,6 +219,9 @@ impl<'a> Lowerer<'a> {
             symbol.contracts.push(WrittenContract { position, loc, signature: signature.clone(), clauses });
         }
         let binding = Binding::Symbol(id, symbol.ty.clone());
+        if ty.qualifiers.ghost && ty.signature().is_some() && !system {
+            self.linker.ghost_functions.push(id);
+        }
         self.bind(&name.node.name, binding);
         Ok(id)
     }

@@ -283,8 +283,18 @@ impl<'a> Lowerer<'a> {
             ty = ty.qualified(|all| all.ghost = true);
         }
         let is_function = ty.signature().is_some();
-        if attributes.clauses().any(|clause| clause.kind == ClauseKind::Invariant || !is_function) {
-            ty.qualifiers.constrained = true;
+        ty.qualifiers.constrained |= !is_function && attributes.clauses().any(|it| it.kind != ClauseKind::Invariant);
+        if attributes.clauses().any(|clause| clause.kind == ClauseKind::Invariant) {
+            self.has_annotated_types = true;
+            let is_new =
+                |record: &&Rc<_>| self.invariants.just_defined.as_ref().is_some_and(|it| Rc::ptr_eq(it, record));
+            if let Some(record) = ty.record().filter(is_new) {
+                record.invariant.set(self.add_invariants(attributes.clauses(), record.invariant.get()));
+            } else if ty.is_scalar() {
+                ty.qualifiers.invariant = self.add_invariants(attributes.clauses(), ty.qualifiers.invariant);
+            } else {
+                ty = ty.qualified(|all| all.constrained = true);
+            }
         }
         Ok(Declared { name: declarator.and_then(|declarator| declared_name(&declarator.node)), ty, attributes })
     }

@@ -2,8 +2,7 @@
 
 use lang_c::ast::{
     BinaryOperator as C, BinaryOperatorExpression, CastExpression, Expression, GenericAssociation, GenericSelection,
-    Identifier, MemberExpression, MemberOperator, OffsetMember, OffsetOfExpression, UnaryOperator,
-    UnaryOperatorExpression,
+    MemberExpression, MemberOperator, OffsetMember, OffsetOfExpression, UnaryOperator, UnaryOperatorExpression,
 };
 use lang_c::span::{Node, Span};
 
@@ -62,9 +61,9 @@ impl<'a> Lowerer<'a> {
             return Ok(operand);
         }
         let span = expr.span;
-        let size = |this: &Self, ty: &Ty| Ok(Value::new(this.size_of(ty, span)?, this.size_t()).into());
+        let size = |this: &Self, ty: &Ty| Ok(Value::new(this.size_of(&ty.as_compiled(), span)?, this.size_t()).into());
         match &expr.node {
-            Expression::Identifier(name) => self.identifier(name),
+            Expression::Identifier(name) => self.named(&name.node.name, name.span),
             Expression::Constant(constant) => self.constant(constant).map(Operand::from),
             Expression::StringLiteral(literal) => Ok(self.string(literal).into()),
             Expression::GenericSelection(generic) => self.generic(generic).and_then(|chosen| self.operand(chosen)),
@@ -74,7 +73,7 @@ impl<'a> Lowerer<'a> {
             Expression::SizeOfTy(name) => self.type_name(&name.node.0).and_then(|ty| size(self, &ty)),
             Expression::SizeOfVal(operand) => self.type_of(&operand.node.0).and_then(|ty| size(self, &ty)),
             Expression::AlignOf(name) => {
-                Ok(Value::new(Expr::int(self.type_name(&name.node.0)?.align()), self.size_t()).into())
+                Ok(Value::new(Expr::int(self.type_name(&name.node.0)?.as_compiled().align()), self.size_t()).into())
             }
             Expression::UnaryOperator(unary) => self.unary(unary),
             Expression::Cast(cast) => self.cast_expression(cast).map(Operand::from),
@@ -169,11 +168,13 @@ impl<'a> Lowerer<'a> {
         u64::try_from(self.integer_constant(expr)?).or_else(|_| self.invalid(expr.span, "this must not be negative"))
     }
 
-    fn identifier(&mut self, name: &Node<Identifier>) -> Outcome<Operand> {
-        let (span, name) = (name.span, name.node.name.as_str());
+    pub fn named(&mut self, name: &str, span: Span) -> Outcome<Operand> {
         let binding = self.lookup(name).cloned();
         let operand = match binding {
             Some(Binding::Value(value)) => value.into(),
+            Some(Binding::Sequence(_)) => {
+                return self.unmodelled(span, "a sequence that is assigned or used as a value");
+            }
             Some(Binding::Register(variable)) => Operand::Place(Place::Register(variable, span)),
             Some(Binding::Object(mut memory)) => {
                 memory.source = span.into();
@@ -182,7 +183,11 @@ impl<'a> Lowerer<'a> {
             Some(Binding::Symbol(symbol, ty)) => return Ok(self.symbol(symbol, ty, span).into()),
             Some(Binding::Typedef(_)) => return self.invalid(span, format!("`{name}` is a type")),
             None if name == "__func__" => self.function_name(span).into(),
-            None => return self.invalid(span, format!("`{name}` is not declared")),
+            None => {
+                let visible = self.visible_scopes().flat_map(|scope| scope.names.keys()).map(String::as_str);
+                let hint = crate::text::nearest(name, visible).map(|other| format!("; did you mean `{other}`?"));
+                return self.invalid(span, format!("`{name}` is not declared{}", hint.unwrap_or_default()));
+            }
         };
         Ok(self.as_specifications_see(operand))
     }
@@ -360,7 +365,8 @@ impl<'a> Lowerer<'a> {
         let modular = signed.map_or(Modular::No, |integer| Modular::Signed(integer.range().bits));
         let value = self.modular_value(&cast.node.expression, modular)?;
         let value = self.limit_size(value);
-        self.cast(value, &ty, cast.span.into())
+        let value = self.cast(value, &ty, cast.span.into())?;
+        self.constrain(value, &ty, cast.span.into())
     }
 
     /// The value of an operand whose sums and differences may be meant to wrap.
@@ -411,6 +417,9 @@ impl<'a> Lowerer<'a> {
 
     fn offset_of(&mut self, offset: &'a Node<OffsetOfExpression>) -> Outcome<Value> {
         let (ty, source) = (self.type_name(&offset.node.type_name)?, Source::from(offset.span));
+        if ty.record().is_some_and(|record| record.fields().iter().any(|field| field.ty.has_hidden_part())) {
+            return self.unmodelled(source, "an offset in a struct whose members have ghost parts");
+        }
         let designator = &offset.node.designator.node;
         let mut memory =
             self.select_member(Memory::named(Expr::Null, ty, source), &designator.base.node.name, source)?;

@@ -58,10 +58,13 @@ pub fn is_boolean(expr: &Expr) -> bool {
     use {Binary::*, Unary::*};
     match expr {
         Expr::Int(value) => *value == 0 || *value == 1,
-        Expr::Unary(op, _) => matches!(op, Not | IsNull | Live | Writable | Freeable | FloatFits(..)),
+        Expr::Unary(op, _) => {
+            matches!(op, Not | Defined | Granted | IsNull | Live | Writable | Freeable | FloatFits(..))
+        }
+        Expr::Binary(Restated, a, _) => is_boolean(a),
         Expr::Binary(Float(_, op), ..) => matches!(op, FloatOp::Less | FloatOp::LessEqual | FloatOp::Equal),
         Expr::Binary(op, ..) => matches!(op, Less | LessEqual | Equal | And | Or | PointerEqual | SameObject),
-        Expr::Fold(fold) => fold.op != FoldOp::Sum,
+        Expr::Fold(fold) => fold.op.is_quantifier(),
         Expr::At(_, operand) => is_boolean(operand),
         Expr::IsSet(_) | Expr::Initialised(_) | Expr::Fits(..) | Expr::InBounds { .. } | Expr::Disjoint(..) => true,
         _ => false,

@@ -37,9 +37,15 @@ impl<'a> Lowerer<'a> {
                 self.global_id(root);
             }
         }
+        for ghost in std::mem::take(&mut self.linker.ghost_functions) {
+            let resolved = self.linker.resolve(ghost);
+            self.function_id(resolved);
+        }
         self.lower_file_assertions();
+        self.check_static_invariants();
         while let Some(symbol) = self.linker.waiting.pop_front() {
             self.lower_function(symbol);
+            self.check_static_invariants();
         }
     }
 
@@ -72,7 +78,8 @@ impl<'a> Lowerer<'a> {
             _ => definition = None,
         }
 
-        let has_body = definition.is_some();
+        let is_derived = self.needs_ghost_body(symbol_id);
+        let has_body = definition.is_some() || is_derived;
         let head = |this: &mut Self| {
             this.start_function(id, symbol_id, &signature);
             this.isolated(position, loc, |this| this.contract(symbol_id, &signature, has_body))
@@ -85,6 +92,7 @@ impl<'a> Lowerer<'a> {
                 Some(_) => {
                     Err(Box::new(Fault { invalid: false, loc, message: "a body that could not be read".into() }))
                 }
+                None if is_derived => this.ghost_body(&signature, &contract).map(Some),
                 None => Ok(None),
             })?;
             Ok((contract, body))
@@ -118,6 +126,7 @@ impl<'a> Lowerer<'a> {
         let Function { name, provenance, loc, .. } = &self.functions[id.index()];
         self.code = Builder::new(name.clone(), *provenance, *loc);
         self.code.result = signature.result.clone();
+        self.code.parameter_count = signature.parameters.len();
         let is_promised = |other: SymbolId| self.linker[other].noreturn;
         self.code.is_noreturn = self.linker.namesakes(symbol).into_iter().any(is_promised);
         let contracts = self.linker.contracts(symbol);
@@ -185,6 +194,8 @@ impl<'a> Lowerer<'a> {
                 this.start_program(node.node.declarator.span)?;
             }
             this.reserve_objects(block.span);
+            this.code.in_ghost_code = contract.is_ghost;
+            this.rely_on_types_in(contract.pre.iter().map(|claim| &claim.condition));
             this.block_items(items)?;
             let brace = this.unit().end_loc(block.span);
             this.code.loc = brace;
@@ -196,6 +207,8 @@ impl<'a> Lowerer<'a> {
             this.code.leave(Exit::Return(result));
             this.resolve_gotos()
         })?;
+        self.rely_on_types_at_returns(contract);
+        self.check_open_structs();
         self.finish_body()
     }
 
@@ -310,7 +323,8 @@ impl<'a> Lowerer<'a> {
                         && let Some(what) = gaps.get(&callee)
                     {
                         let (site, loc) = (Some(ir::SiteId(sites.len() as u32)), statement.loc);
-                        sites.push(self.policy.site(Check::Unsupported, loc, what.clone(), Provenance::User));
+                        let gap = self.policy.site(Check::Unsupported, loc, what.clone(), Provenance::User);
+                        sites.push(ir::Site { written: self.lost_contracts.contains(&callee), ..gap });
                         let op =
                             Op::Unsupported { site, results: Vec::new(), pointers: Vec::new(), clobbers_memory: false };
                         block.statements.push(ir::Statement { op, loc, frame: None, volatile: false });

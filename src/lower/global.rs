@@ -70,7 +70,18 @@ impl<'a> Lowerer<'a> {
             None if ty.has_flexible_member() => (global.size, global.initialiser) = (None, None),
             _ => global.initialiser = None,
         }
+        self.note_static(id, &ty, position);
         id
+    }
+
+    pub fn note_static(&mut self, id: GlobalId, ty: &Ty, position: super::context::Position) {
+        let mut ty = ty.clone();
+        if let (Kind::Array(element, length), Some(size)) = (&mut ty.kind, self.globals[id.index()].size) {
+            *length = Length::Fixed(size / element.size().unwrap_or(1).max(1));
+        }
+        if self.has_invariant(&ty) {
+            self.invariants.statics.push((id, ty, position));
+        }
     }
 
     /// An initialiser that is not modelled leaves the contents unknown.
@@ -97,7 +108,11 @@ impl<'a> Lowerer<'a> {
             reached = reached.max(entry.slot.first_bit() + entry.slot.bit_count());
             self.entry_values(entry, &mut values)?;
         }
-        if overlaps {
+        for (slot, index) in &plan.tags {
+            let ty = self.types.intern(&slot.ty);
+            values.push(InitialValue { offset: slot.offset, ty, bits: None, value: Expr::int(*index) });
+        }
+        if overlaps || !plan.tags.is_empty() {
             let place = |value: &InitialValue| (value.offset, value.bits.map_or(0, |bits| bits.start));
             let mut latest = BTreeMap::new();
             latest.extend(values.into_iter().map(|value| (place(&value), value)));

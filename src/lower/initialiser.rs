@@ -9,7 +9,7 @@ use lang_c::span::{Node, Span};
 use rustc_hash::FxHashMap;
 
 use super::context::{Lowerer, Outcome};
-use super::types::{Kind, Length, Record, Ty};
+use super::types::{Field, Kind, Length, Record, Ty};
 use crate::frontend::syntax;
 use crate::ir::Bits;
 
@@ -44,6 +44,8 @@ pub struct Plan<'a> {
     pub size: u64,
     /// By offset. One may override a part of an earlier, larger one. What none covers is zero.
     pub entries: Vec<Entry<'a>>,
+    /// Which member each union that keeps track is given. Later ones override.
+    pub tags: Vec<(Slot, u64)>,
 }
 
 #[derive(Default)]
@@ -55,6 +57,7 @@ struct Planner<'a> {
     overrides: bool,
     /// The end of the furthest element of an array with no stated length, and its number.
     open_end: (u64, u64),
+    tags: Vec<(Slot, u64)>,
     active_members: FxHashMap<(u64, *const Record), u64>,
 }
 
@@ -93,9 +96,12 @@ impl<'a> Planner<'a> {
                 Some(Slot { offset, ty: Ty::clone(element), bits: None })
             }
             Kind::Record(record) => {
-                let field = record.fields().get(usize::try_from(index).ok()?)?;
+                let field = record.real_fields().get(usize::try_from(index).ok()?)?;
                 if record.union {
                     *next = u64::MAX;
+                    let slot =
+                        |tag: &Field| Slot { offset: parent.offset + tag.offset, ty: tag.ty.clone(), bits: None };
+                    self.tags.extend(record.tag().map(|tag| (slot(tag), index)));
                     let earlier = self.active_members.insert((parent.offset, Rc::as_ptr(record)), index);
                     if earlier.is_some_and(|earlier| earlier != index) {
                         self.clear(parent);
@@ -160,7 +166,7 @@ impl<'a> Lowerer<'a> {
             *length = Length::Fixed(count);
         }
         match ty.size() {
-            Some(size) => Ok(Plan { ty, size: size.max(end), entries: planner.entries() }),
+            Some(size) => Ok(Plan { ty, size: size.max(end), tags: planner.tags.clone(), entries: planner.entries() }),
             None => self.invalid(span, format!("an object of type `{ty}` cannot be initialised")),
         }
     }

@@ -86,6 +86,8 @@ pub struct Linker<'a> {
     pub waiting: VecDeque<SymbolId>,
     /// The user's definitions, in the order of the source.
     pub roots: Vec<SymbolId>,
+    /// They are read even if nothing calls them, so that their errors show.
+    pub ghost_functions: Vec<SymbolId>,
     pub file_assumptions: Vec<FileAssumption<'a>>,
     pub file_assertions: Vec<FileAssumption<'a>>,
 }
@@ -149,6 +151,7 @@ impl<'a> Linker<'a> {
             global_ids: FxHashMap::default(),
             waiting: VecDeque::new(),
             roots: Vec::new(),
+            ghost_functions: Vec::new(),
             file_assumptions: Vec::new(),
             file_assertions: Vec::new(),
         }

@@ -32,12 +32,19 @@ impl<'a> Lowerer<'a> {
             let initialiser = declarator.node.initializer.as_ref();
             self.infer_type(&specifiers, &mut declared, initialiser)?;
             let Some(name) = declared.name else { continue };
+            if self.code.in_ghost_code {
+                declared.ty = declared.ty.qualified(|all| all.ghost = true);
+            }
             self.at(name.span);
             match specifiers.storage {
                 Storage::Typedef => self.define_typedef(name, declared)?,
                 storage if storage == Storage::Extern || declared.ty.signature().is_some() => {
                     self.declare_symbol(name, &specifiers, &declared, !self.is_reported())?;
                 }
+                _ if declared.ty.is_sequence() => match initialiser.map(|it| &it.node) {
+                    Some(Initializer::Expression(value)) => self.sequence_variable(&name.node.name, value)?,
+                    _ => return self.unmodelled(name.span, "a sequence with no initialiser"),
+                },
                 Storage::Static => self.static_variable(name, &declared, initialiser)?,
                 _ if declared.attributes.has(attribute::GHOST) => {
                     self.in_ghost_code(|this| this.automatic_variable(name, declared, initialiser))?;
@@ -70,6 +77,7 @@ impl<'a> Lowerer<'a> {
         } else if left_alone {
             self.globals[id.index()].initialiser = None;
         }
+        self.note_static(id, &declared.ty, self.position);
         Ok(())
     }
 
@@ -254,7 +262,16 @@ impl<'a> Lowerer<'a> {
             };
             self.code.emit(op);
         }
-        Ok(())
+        for (slot, index) in &plan.tags {
+            let (pointer, ty) = (fold::offset(object.clone(), Expr::int(slot.offset)), self.type_id(&slot.ty));
+            self.code.emit(Op::Store(Access { pointer, ty, bits: None, member: None }, Expr::int(*index)));
+        }
+        match plan.entries.first() {
+            Some(first) if is_list || plan.ty.element().is_some() => {
+                self.check_initialised(object, &plan.ty, first.value.span.into())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// What the lvalue that names a slot would give as [`Access::member`].

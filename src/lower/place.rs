@@ -38,6 +38,16 @@ enum Path {
     Ended(Option<Member>),
 }
 
+/// A struct or union on the way to an lvalue, where an annotation may speak of it.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub record: Ty,
+    pub pointer: Expr,
+    pub field: usize,
+    /// Whether the record's invariant speaks of that field.
+    pub is_constrained: bool,
+}
+
 /// An lvalue in memory, with the checks that an access to it still needs.
 #[derive(Clone, Debug)]
 pub struct Memory {
@@ -57,6 +67,7 @@ pub struct Memory {
     /// The state in which a specification reads it, if not the current one.
     pub snapshot: Option<SnapshotId>,
     pub source: Source,
+    pub trail: Vec<Step>,
     path: Path,
 }
 
@@ -89,6 +100,7 @@ impl Memory {
             may_be_unset: false,
             snapshot: None,
             source: source.into(),
+            trail: Vec::new(),
             path: Path::Start,
         }
     }
@@ -156,13 +168,10 @@ impl Lowerer<'_> {
     pub fn select_member(&mut self, mut memory: Memory, name: &str, source: Source) -> Outcome<Memory> {
         let record = memory.ty.record().cloned();
         let Some(path) = record.as_ref().and_then(|record| record.find(name)) else {
-            return match record.as_ref().and_then(|record| record.body.get()) {
-                Some(body) if body.ghost_members.iter().any(|ghost| ghost == name) => {
-                    self.unmodelled(source, "a ghost member")
-                }
-                _ if memory.ty.is_opaque() => self.unmodelled(source, format!("a member of `{}`", memory.ty)),
-                _ => self.invalid(source, format!("`{}` has no member `{name}`", memory.ty)),
-            };
+            if memory.ty.is_opaque() {
+                return self.unmodelled(source, format!("a member of `{}`", memory.ty));
+            }
+            return self.invalid(source, format!("`{}` has no member `{name}`", memory.ty));
         };
         for index in path {
             if let Some(record) = memory.ty.record().cloned() {
@@ -178,6 +187,16 @@ impl Lowerer<'_> {
         let union = memory.ty.record().is_some_and(|record| record.union);
         if union {
             self.note_reinterpreted(&field.ty);
+        }
+        if let Some(record) = memory.ty.record().filter(|_| self.has_annotated_types || self.has_kinds_in_force()) {
+            let index =
+                record.fields().iter().position(|other| (&other.name, other.offset) == (&field.name, field.offset));
+            let is_constrained = self.is_constrained_member(record, &field.name);
+            let (record, pointer) = (memory.ty.clone(), memory.pointer());
+            memory.trail.extend(index.map(|field| Step { record, pointer, field, is_constrained }));
+            if union && self.has_invariant(&field.ty) {
+                self.note_constraint(&field.ty.clone().qualified(|all| all.constrained = true), memory.source);
+            }
         }
         let within = |record, start: u64| {
             Path::Following(Member { record, start: start + field.offset, end: start + field.offset + field.size() })
@@ -272,12 +291,13 @@ impl Lowerer<'_> {
         if usage != Use::Write && memory.may_be_unset && memory.ty.is_scalar() && !is_device {
             self.check(Check::Uninit, memory.source, Expr::Initialised(Box::new(access.clone())));
         }
+        self.keep_invariants(memory, &access, usage)?;
         Ok(access)
     }
 
     pub fn load(&mut self, place: Place) -> Outcome<Value> {
         let mut memory = match place {
-            Place::Register(variable, span) => return Ok(self.read_register(&variable, span)),
+            Place::Register(variable, span) => return self.read_register(&variable, span),
             Place::Memory(memory) => *memory,
         };
         if let Some(element) = memory.ty.element().cloned() {
@@ -299,13 +319,14 @@ impl Lowerer<'_> {
         self.read(&memory, access)
     }
 
-    pub fn read_register(&mut self, variable: &Variable, span: Span) -> Value {
+    pub fn read_register(&mut self, variable: &Variable, span: Span) -> Outcome<Value> {
         self.note_constraint(&variable.ty, span.into());
         if variable.may_be_unset {
             self.check(Check::Uninit, span.into(), Expr::IsSet(variable.register));
         }
         let known = variable.known.clone().filter(|_| self.code.evaluation == Evaluation::Constant);
-        Value::new(known.unwrap_or(Expr::Reg(variable.register)), variable.ty.unqualified())
+        self.rely_on_type(&Expr::Reg(variable.register), &variable.ty)?;
+        Ok(Value::new(known.unwrap_or(Expr::Reg(variable.register)), variable.ty.unqualified()))
     }
 
     /// Reads memory whose checks have been made.
@@ -394,6 +415,7 @@ impl Lowerer<'_> {
 
     /// `&memory`.
     pub fn address(&mut self, mut memory: Memory) -> Value {
+        self.note_address_of_member(&memory);
         let displaced = fold::constant_truth(&memory.offset) != Some(false);
         let non_null = !memory.may_be_null;
         let ty = memory.ty.clone().pointer(self.target());
@@ -419,10 +441,9 @@ impl Lowerer<'_> {
 
     /// Says once in each function that a type's invariant is neither proved nor known.
     pub fn note_constraint(&mut self, ty: &Ty, source: Source) {
-        const WHAT: &str = "a type with an `invariant` or a contract";
-        let has_invariant = ty.record().and_then(|record| record.body.get()).is_some_and(|body| body.has_invariant);
+        const WHAT: &str = "a contract on a function pointer, or an `invariant` in such a place";
         let runs = self.code.evaluation == Evaluation::Run && !self.in_spec();
-        if (ty.qualifiers.constrained || has_invariant) && runs && self.code.noted.insert(WHAT) {
+        if ty.qualifiers.constrained && runs && self.code.noted.insert(WHAT) {
             self.note_unsupported(self.loc(source), WHAT.to_owned());
         }
     }

@@ -8,10 +8,10 @@ use lang_c::span::Node;
 
 use super::context::{Binding, Lowerer, Outcome, Value};
 use super::declarator::Attributes;
-use super::layout::{Member, Packing, lay_out};
+use super::layout::{Member, Packing};
 use super::types::{Integer, Kind, Length, Record, RecordBody, Ty};
 use crate::frontend::Rank;
-use crate::frontend::syntax::{self, ClauseKind, attribute};
+use crate::frontend::syntax::{self, attribute};
 use crate::ir::{Expr, Int};
 
 impl<'a> Lowerer<'a> {
@@ -30,14 +30,18 @@ impl<'a> Lowerer<'a> {
         let record = known.as_ref().and_then(Ty::record).cloned().unwrap_or_else(|| {
             let name = tag.map(|tag| format!("{} {tag}", if union { "union" } else { "struct" }));
             let name = name.map_or_else(OnceCell::new, OnceCell::from);
-            Rc::new(Record { union, name, opaque: false, body: OnceCell::new() })
+            Rc::new(Record { union, name, opaque: false, body: OnceCell::new(), invariant: Default::default() })
         });
         let ty = Ty::from(Kind::Record(record.clone()));
         if let (Some(tag), None) = (tag, known) {
             self.scope().tags.insert(tag.to_owned(), ty.clone());
         }
+        let is_definition = parts.is_some();
         if let Some((attributes, members)) = parts {
-            let body = self.record_body(union, &Attributes(attributes), members)?;
+            let attributes = Attributes(attributes);
+            let body = self.record_body(union, &attributes, members)?;
+            record.invariant.set(self.add_invariants(attributes.clauses(), None));
+            self.has_annotated_types |= record.invariant.get().is_some();
             if record.body.set(body).is_err() {
                 return self.invalid(node.span, format!("`{ty}` is defined inside itself"));
             }
@@ -45,6 +49,7 @@ impl<'a> Lowerer<'a> {
                 self.types.note_definition(&ty);
             }
         }
+        self.invariants.just_defined = is_definition.then_some(record);
         Ok(ty)
     }
 
@@ -67,16 +72,19 @@ impl<'a> Lowerer<'a> {
         let limit = attributes.argument(attribute::PACK).map(|limit| self.count(limit)).transpose()?;
         let align = self.asked_alignment(attributes)?;
         let packing = Packing { union, packed: attributes.has("packed"), limit: limit.filter(|&it| it > 0), align };
-        let (fields, layout) = lay_out(members, &packing);
-        let has_invariant = attributes.clauses().any(|clause| clause.kind == ClauseKind::Invariant);
-        Ok(RecordBody { fields, layout, has_invariant, ghost_members })
+        if let (Some(last), false) = (declarations.last(), ghost_members.is_empty())
+            && members.last().is_some_and(|it| matches!(it.ty.length(), Some(Length::Unknown | Length::Fixed(0))))
+        {
+            return self.unmodelled(last.span, "a ghost member beside a flexible array");
+        }
+        Ok(self.record_layout(members, ghost_members, &packing))
     }
 
     fn members(
         &mut self,
         field: &'a Node<StructField>,
         members: &mut Vec<Member>,
-        ghosts: &mut Vec<String>,
+        ghosts: &mut Vec<Member>,
     ) -> Outcome<()> {
         let specifiers = self.member_specifiers(&field.node.specifiers)?;
         let is_unnamed = |ty: &Ty| ty.record().is_some_and(|record| record.name.get().is_none());
@@ -88,7 +96,7 @@ impl<'a> Lowerer<'a> {
             let declared = self.declared(&specifiers, member.node.declarator.as_ref())?;
             let name = declared.name.map(|name| name.node.name.clone()).unwrap_or_default();
             if declared.attributes.has(attribute::GHOST) {
-                ghosts.push(name);
+                ghosts.push(Member { name, ty: declared.ty, width: None, packed: false, align: None });
                 continue;
             }
             let mut ty = declared.ty;
@@ -110,6 +118,7 @@ impl<'a> Lowerer<'a> {
                     _ => return self.invalid(member.span, format!("`{ty}` cannot hold a bit-field of width {count}")),
                 }
                 width = Some(count as u8);
+                ty.qualifiers.constrained |= ty.qualifiers.invariant.take().is_some();
             }
             let align = self.asked_alignment(&declared.attributes)?;
             members.push(Member { name, ty, width, packed: declared.attributes.has("packed"), align });

@@ -138,6 +138,9 @@ impl<'a> Lowerer<'a> {
             self.code.jumps.admit(Resident::AnnotatedLoop);
         }
         self.code.loc = loc;
+        let (claims, roaming): (Vec<_>, _) =
+            (clauses.expressions().cloned().collect(), self.code.upkeep.roaming_writes);
+        self.rely_on_types_in(&claims);
         let head = self.code.new_block();
         self.code.flow_into(head);
         let test = |this: &mut Self| -> Outcome<()> {
@@ -169,6 +172,10 @@ impl<'a> Lowerer<'a> {
         if keyword == "do" {
             test(self)?;
         }
+        if self.code.upkeep.roaming_writes > roaming {
+            self.close_structs(loc);
+        }
+        self.rely_on_types_in(&claims);
         self.code.close(Exit::Goto(head), end.block);
         self.code.frames.truncate(frames);
         let inner = std::mem::replace(&mut self.code.jumps.depth, end.depth);

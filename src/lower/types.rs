@@ -1,6 +1,6 @@
 //! C's types, with their qualifiers and the sizes that the target gives them.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::fmt;
 use std::rc::Rc;
 
@@ -20,11 +20,16 @@ pub struct Qualifiers {
     /// Listed in `wrapping-types`.
     pub wrapping: bool,
     pub ghost: bool,
-    /// It has an `invariant`, or is a function pointer with clauses.
+    /// Of a scalar.
+    pub invariant: Option<InvariantId>,
+    /// It has an `invariant` that is not modelled, or is a function pointer with clauses.
     pub constrained: bool,
     /// From `aligned` on a typedef; 0 for the natural alignment.
     pub align: u32,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InvariantId(pub u32);
 
 #[derive(Clone, Debug)]
 pub struct Ty {
@@ -96,14 +101,17 @@ pub struct Record {
     /// A type whose values are copied but never looked into: complex numbers, vectors, `va_list`.
     pub opaque: bool,
     pub body: OnceCell<RecordBody>,
+    pub invariant: Cell<Option<InvariantId>>,
 }
 
 #[derive(Debug)]
 pub struct RecordBody {
     pub fields: Vec<Field>,
     pub layout: Layout,
-    pub has_invariant: bool,
-    pub ghost_members: Vec<String>,
+    /// The other fields are for specifications alone.
+    pub real_count: usize,
+    /// The compiler's, where it differs because of such fields.
+    pub real_layout: Option<Layout>,
 }
 
 #[derive(Clone, Debug)]
@@ -252,8 +260,15 @@ impl Ty {
     }
 
     pub fn opaque(name: String, layout: Layout) -> Ty {
-        let body = RecordBody { fields: Vec::new(), layout, has_invariant: false, ghost_members: Vec::new() };
-        Kind::Record(Rc::new(Record { union: false, name: name.into(), opaque: true, body: body.into() })).into()
+        let body = RecordBody { fields: Vec::new(), layout, real_count: 0, real_layout: None };
+        Kind::Record(Rc::new(Record {
+            union: false,
+            name: name.into(),
+            opaque: true,
+            body: body.into(),
+            invariant: Cell::default(),
+        }))
+        .into()
     }
 
     pub fn pointer(self, target: &Target) -> Ty {
@@ -315,6 +330,37 @@ impl Ty {
 
     pub fn is_opaque(&self) -> bool {
         self.record().is_some_and(|record| record.opaque)
+    }
+
+    /// `_ecv_seq<T>`.
+    pub fn is_sequence(&self) -> bool {
+        self.record().is_some_and(|it| it.opaque && it.name.get().is_some_and(|name| name.starts_with("_ecv_seq<")))
+    }
+
+    /// Those of an object of this type and of its parts.
+    pub fn invariants(&self) -> Vec<InvariantId> {
+        match &self.kind {
+            Kind::Array(element, _) => element.invariants(),
+            Kind::Record(record) => record
+                .invariant
+                .get()
+                .into_iter()
+                .chain(record.fields().iter().flat_map(|it| it.ty.invariants()))
+                .collect(),
+            _ => self.qualifiers.invariant.into_iter().collect(),
+        }
+    }
+
+    /// All that annotations add to the type and to what it points to: each invariant, and `None` for hidden parts.
+    pub fn rules(&self) -> Vec<Option<InvariantId>> {
+        let mut rules: Vec<_> = self.invariants().into_iter().map(Some).collect();
+        rules.extend(self.has_hidden_part().then_some(None));
+        rules.extend(self.pointee().into_iter().flat_map(Ty::rules));
+        if let Some(signature) = self.signature() {
+            let types = signature.parameters.iter().map(|parameter| &parameter.ty).chain([&signature.result]);
+            rules.extend(types.flat_map(Ty::rules));
+        }
+        rules
     }
 
     /// Whether each read may give another value.

@@ -13,7 +13,8 @@ pub struct Cycles {
 }
 
 fn calls(function: &Function) -> impl Iterator<Item = &Call> {
-    let statements = function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements);
+    let code = function.body.iter().filter(|_| !function.contract.is_ghost);
+    let statements = code.flat_map(|body| &body.blocks).flat_map(|block| &block.statements);
     statements.filter_map(|statement| if let Op::Call(call) = &statement.op { Some(&**call) } else { None })
 }
 

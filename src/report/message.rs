@@ -49,6 +49,11 @@ fn phrases(check: Check) -> [&'static str; 3] {
             "the variant {} may not go down within its bound",
             "the variant {} does not go down within its bound",
         ],
+        Check::Constraint => [
+            "the type's invariant holds for {}",
+            "the type's invariant may fail for {}",
+            "the type's invariant fails for {}",
+        ],
         Check::Relation => ["the relation {} holds", "the relation {} may fail", "the relation {} fails"],
         Check::Termination => ["{} ends", "{} may never end", "{} never ends"],
         Check::SuspectContract => [

@@ -131,10 +131,11 @@ impl<'a> Translator<'a> {
                 known @ ("0" | "1") => constant(known == "0"),
                 other => format!("!{other}"),
             }),
-            Expr::Fold(fold) if fold.op != FoldOp::Sum => {
+            Expr::Fold(fold) if fold.op.is_quantifier() => {
                 self.fold(fold, |this| Ok(this.weakened(&fold.body, lenient)))
             }
             Expr::At(snapshot, inner) if self.is_now(*snapshot) => Ok(self.weakened(inner, lenient)),
+            Expr::Binary(Binary::Restated, _, runnable) => Ok(self.weakened(runnable, lenient)),
             _ => self.number(expr),
         };
         printed.unwrap_or_else(|why| {
@@ -176,6 +177,7 @@ impl<'a> Translator<'a> {
             (FoldOp::All, _) => "FORALL",
             (FoldOp::Any, _) => "EXISTS",
             (FoldOp::Sum, _) => "SUM",
+            _ => return Err("this operation on a collection"),
         };
         Ok(format!("SUREC_{name}({}, {low}, {high}, {})", bound_name(fold.variable), body?))
     }
@@ -253,7 +255,7 @@ impl<'a> Translator<'a> {
         Ok(match op {
             Unary::Not => format!("!{}", self.number(operand)?),
             Unary::IsNull => format!("!{}", self.pointer(operand)?),
-            Unary::Live | Unary::Writable => "1".to_owned(),
+            Unary::Live | Unary::Writable | Unary::Defined | Unary::Granted => "1".to_owned(),
             Unary::BytesBefore => self.measure("before", operand)?,
             Unary::BytesAfter => self.measure("after", operand)?,
             Unary::StringLength => self.measure("strlen", operand).or_else(|_| {
@@ -286,6 +288,7 @@ impl<'a> Translator<'a> {
                     |it| Printed::Ok(format!("surec_address({}) + {}", self.pointer(it)?, self.measure("before", it)?));
                 return Ok(format!("({} == {})", start(a)?, start(b)?));
             }
+            Binary::Restated => return self.number(b),
             Binary::Offset | Binary::Narrow => return Err("a pointer as a number"),
             Binary::Add | Binary::Float(_, FloatOp::Add) => "+",
             Binary::Sub | Binary::Float(_, FloatOp::Sub) => "-",

@@ -12,9 +12,8 @@ pub struct CallGraph {
 
 fn direct_callees(function: &Function) -> Vec<FunctionId> {
     let mut callees = Vec::new();
-    let Some(body) = &function.body else { return callees };
-    for block in body.blocks_of(&body.order) {
-        for statement in &body.blocks[block.index()].statements {
+    for block in function.body.iter().flat_map(|body| &body.blocks) {
+        for statement in &block.statements {
             if let Op::Call(call) = &statement.op {
                 match &call.callee {
                     Callee::Direct(callee) => callees.push(*callee),
@@ -23,8 +22,9 @@ fn direct_callees(function: &Function) -> Vec<FunctionId> {
             }
         }
     }
-    for claim in function.contract.pre.iter().chain(&function.contract.post) {
-        claim.condition.walk(&mut |part| {
+    let has_claims = function.contract.written || function.sites.iter().any(|site| site.written);
+    for expr in has_claims.then(|| function.expressions()).into_iter().flatten() {
+        expr.walk(&mut |part| {
             if let Expr::Call(callee, _) = part {
                 callees.push(*callee);
             }
@@ -53,6 +53,12 @@ impl CallGraph {
             group
         };
         CallGraph { callees, callers, groups: petgraph::algo::kosaraju_scc(&graph).into_iter().map(group).collect() }
+    }
+
+    /// The cycle that the function is in; empty if it is in none.
+    pub fn cycle_of(&self, function: FunctionId) -> &[FunctionId] {
+        let group = self.groups.iter().find(|group| group.contains(&function));
+        group.filter(|group| self.is_cycle(group)).map_or(&[], Vec::as_slice)
     }
 
     pub fn is_cycle(&self, group: &[FunctionId]) -> bool {

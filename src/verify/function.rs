@@ -170,6 +170,7 @@ pub fn conclude(mut attempt: Attempt, unending: &BTreeSet<SiteId>) -> Verified {
     let (mut summary, mut described) = attempt.summarise();
     summary.open.extend(unending);
     let loops = loop_results(&mut attempt);
+    let contradictions = super::vacuity::contradictions(&mut attempt.run);
     let (findings, unrolled) = search::search(&mut attempt, &summary);
     if let Some(mut unrolled) = unrolled {
         // Only what was proved without the inferred precondition in both is free of it.
@@ -213,8 +214,11 @@ pub fn conclude(mut attempt: Attempt, unending: &BTreeSet<SiteId>) -> Verified {
     let obligations = listed_sites(function).filter(|site| !attempt.exempt.contains(site)).collect::<Vec<_>>();
     let obligations = obligations
         .into_iter()
+        .filter(|site| contradictions.iter().all(|found| found.site != *site))
         .map(|site| obligation(&mut attempt, site, summary.open.contains(&site), &findings))
         .collect();
+    let mut obligations = [obligations, contradictions].concat();
+    obligations.sort_by_key(|obligation| obligation.site);
     let assumptions = attempt.run.assumptions.iter().cloned().collect();
     let result = FunctionResult {
         function: id,

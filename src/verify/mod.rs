@@ -22,6 +22,7 @@ mod summary;
 mod suspect;
 mod symbolic;
 mod trace;
+mod vacuity;
 
 pub use call_graph::CallGraph;
 use context::Context;

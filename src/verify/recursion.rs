@@ -140,7 +140,7 @@ fn own_measure(run: &mut Executor, measure: Measure) -> Option<Term> {
     let parameters =
         (0..run.program.function(run.function).parameters.len() as u32).filter_map(|at| run.entry.register(RegId(at)));
     let parameters: Vec<Value> = parameters.map(|slot| slot.value).collect();
-    measure.of(run, &parameters).filter(|&term| run.prover.terms.range(term).is_finite())
+    measure.of(run, &parameters)
 }
 
 /// Whether the call lowers the measure, or at least does not raise it.
@@ -149,6 +149,10 @@ fn lowers(attempts: &mut [Attempt], edge: &Edge, measure: Measure, strictly: boo
     let call = run.trace.recursive_calls[edge.place.1].clone();
     let Some((before, after)) = own_measure(run, measure).zip(measure.of(run, &call.arguments)) else { return false };
     let goal = if strictly { run.prover.terms.less(after, before) } else { run.prover.terms.at_most(after, before) };
+    // An `integer` has no least value, so a call must find it at or above zero.
+    let is_finite = run.prover.terms.range(before).is_finite();
+    let bounded = if is_finite || !strictly { Term::TRUE } else { run.prover.terms.at_most(Term::ZERO, before) };
+    let goal = run.prover.terms.and(goal, bounded);
     run.prover.allow(function::SUMMARY_STEPS / 8);
     let holds = run.prover.proves(call.path, goal, Effort::Light);
     if holds && !precondition.without(run, |run| run.prover.proves(call.path, goal, Effort::Light)) {

@@ -3,13 +3,13 @@
 use super::Setting;
 use super::frame::{Storage, whole_array};
 use crate::checks::Check;
-use crate::frontend::syntax::{self, Clause, ClauseKind};
+use crate::frontend::syntax::{self, Binder, Clause, ClauseKind, Domain, Spec};
 use crate::ir::{Claim, Contract, Exit, Expr, FunctionId, LoopClauses, Op, Provenance, RegId, Span, Unary, Variant};
 use crate::lower::builder::Builder;
-use crate::lower::context::{Fault, Lowerer, Outcome, Position};
+use crate::lower::context::{Fault, Lowerer, Outcome, Position, Value};
 use crate::lower::fold;
 use crate::lower::function::blank_function;
-use crate::lower::link::{SymbolId, WrittenContract};
+use crate::lower::link::{FileAssumption, SymbolId, WrittenContract};
 use crate::lower::types::{Integer, Parameter, Signature};
 use crate::source::Loc;
 
@@ -18,34 +18,66 @@ const POST: Setting = Setting { is_post: true, ..Setting::PLAIN };
 impl<'a> Lowerer<'a> {
     /// All that the declarations of a function say, conjoined.
     pub fn contract(&mut self, symbol: SymbolId, signature: &Signature, has_body: bool) -> Outcome<Contract> {
-        let mut contract = Contract::default();
+        let is_ghost = self.linker[symbol].ty.qualifiers.ghost;
+        // A ghost function's precondition is never inferred.
+        let mut contract = Contract { is_ghost, has_pre: is_ghost, ..Contract::default() };
         for written in self.linker.contracts(symbol) {
             contract.written = true;
             self.isolated(written.position, written.loc, |this| {
-                this.scoped(|this| this.add_clauses(&written, signature, &mut contract))
+                this.scoped(|this| this.add_clauses(&written, signature, has_body, &mut contract))
             })?;
         }
         let (position, loc) = (self.linker[symbol].position, self.linker[symbol].loc);
         if has_body && self.is_reported() {
-            let precedes = |own: Loc| own.file != loc.file || own.line <= loc.line;
-            for assumed in self.linker.file_assumptions.clone() {
-                if assumed.position.unit == position.unit && precedes(self.loc(assumed.claim.span)) {
-                    contract.assumed.push(self.isolated(assumed.position, loc, |this| this.assumption(assumed.claim))?);
-                }
+            self.add_file_facts(position, loc, &mut contract)?;
+        }
+        for (register, parameter) in (0..).map(RegId).zip(&signature.parameters).filter(|_| has_body) {
+            let condition = self.known_of_value(&Expr::Reg(register), &parameter.ty)?;
+            if fold::constant_truth(&condition) != Some(true) {
+                let site = self.site_at(Check::Constraint, loc, parameter.name.clone());
+                contract.assumed.push(Claim { site, condition });
             }
         }
         if (position.ecv_pointers || contract.has_pre) && self.is_reported() {
             self.separate_restrict_pointers(signature, &mut contract);
         }
         let is_strict = self.policy.settings.require_contracts && self.is_reported();
-        if contract.writes.is_none() && ((contract.written && !has_body) || (is_strict && has_body)) {
-            let is_ghost = self.linker[symbol].ty.qualifiers.ghost;
+        if contract.writes.is_none() && (is_ghost || (contract.written && !has_body) || (is_strict && has_body)) {
             contract.writes = Some(if is_ghost { Vec::new() } else { default_frame(signature, &contract) });
         }
         Ok(contract)
     }
 
-    fn add_clauses(&mut self, written: &WrittenContract<'a>, own: &Signature, contract: &mut Contract) -> Outcome<()> {
+    /// The file-scope claims that come before a function.
+    fn add_file_facts(&mut self, position: Position, loc: Loc, contract: &mut Contract) -> Outcome<()> {
+        let precedes = |this: &Self, fact: &FileAssumption| {
+            fact.position.unit == position.unit && this.loc(fact.claim.span).tokens.start < loc.tokens.start
+        };
+        for fact in self.linker.file_assumptions.clone() {
+            if precedes(self, &fact) {
+                contract.assumed.push(self.isolated(fact.position, loc, |this| this.assumption(fact.claim))?);
+            }
+        }
+        for fact in self.linker.file_assertions.clone() {
+            // What rests on a function's contract must not help to prove that contract.
+            if precedes(self, &fact) && !contract.is_ghost && self.require_closed(fact.claim, &mut Vec::new()).is_ok() {
+                let claim =
+                    self.isolated(fact.position, loc, |this| this.claim(Check::Assertion, Setting::PLAIN, fact.claim));
+                let granted =
+                    |Claim { site, condition }| Claim { site, condition: Expr::unary(Unary::Granted, condition) };
+                contract.assumed.extend(claim.ok().map(granted));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_clauses(
+        &mut self,
+        written: &WrittenContract<'a>,
+        own: &Signature,
+        has_body: bool,
+        contract: &mut Contract,
+    ) -> Outcome<()> {
         let parameters = &written.signature.parameters;
         let same_kind = |(a, b): (&Parameter, &Parameter)| a.ty.is_same_kind(&b.ty);
         if parameters.len() > own.parameters.len() || !parameters.iter().zip(&own.parameters).all(same_kind) {
@@ -73,13 +105,16 @@ impl<'a> Lowerer<'a> {
                         } else {
                             self.returns(item)
                         };
-                        contract.post.extend(self.unless_unmodelled(claim)?);
+                        // Without the claim, a run could choose a result that it rules out.
+                        contract.post.extend(if has_body { self.unless_unmodelled(claim)? } else { Some(claim?) });
                     }
                 }
                 ClauseKind::Writes => {
                     let mut storage = Storage::default();
                     self.storage(items, &mut storage)?;
                     self.code.writes_volatile |= storage.volatile;
+                    contract.writes_anywhere |= !storage.kinds.is_empty();
+                    self.code.writes_kinds.append(&mut storage.kinds);
                     contract.writes.get_or_insert_default().append(&mut storage.spans);
                 }
                 // A definition may repeat its prototype's variant.
@@ -195,7 +230,7 @@ impl<'a> Lowerer<'a> {
     /// Each file-scope `assert` is checked as a function of its own.
     pub fn lower_file_assertions(&mut self) {
         let mut seen = rustc_hash::FxHashSet::default();
-        for assertion in std::mem::take(&mut self.linker.file_assertions) {
+        for assertion in self.linker.file_assertions.clone() {
             self.position = assertion.position;
             let loc = self.loc(assertion.claim.span);
             if seen.insert(loc)
@@ -208,15 +243,48 @@ impl<'a> Lowerer<'a> {
     }
 
     fn file_assertion(&mut self, position: Position, claim: &'a syntax::Expr) -> Outcome<()> {
-        let (name, loc) = ("(file scope)".to_owned(), self.loc(claim.span));
-        self.code = Builder::new(name.clone(), Provenance::User, loc);
+        self.position = position;
+        self.file_scope_function(position, self.loc(claim.span), |this| this.assert_for_any_values(claim, claim))
+    }
+
+    /// The variables of the outermost quantifiers over types are chosen, so that a run can show a failure.
+    fn assert_for_any_values(&mut self, claim: &'a syntax::Expr, whole: &'a syntax::Expr) -> Outcome<()> {
+        let Some(Spec::Bind { binder: Binder::Forall, name, domain: Domain::Type(type_name), body }) = Spec::of(claim)
+        else {
+            return self.written_assertion(std::slice::from_ref(claim));
+        };
+        let ty = self.type_name(type_name)?;
+        if ty.is_pointer() || !ty.is_scalar() {
+            return self.unmodelled(whole.span, format!("all the values of `{ty}`"));
+        }
+        let register = self.register(name, &ty);
+        self.code.emit(Op::Choose(register));
+        let value = Value::new(Expr::Reg(register), ty.unqualified());
+        self.rely_on_type(&value.expr, &ty)?;
+        if let Some((low, high)) = ty.integer().and_then(|integer| integer.enumeration) {
+            self.code.emit(Op::Assume(fold::between(Expr::int(low), value.expr.clone(), Expr::int(high))));
+        }
+        self.with_name(name, value, |this| this.assert_for_any_values(body, whole))
+    }
+
+    /// Makes a function of the checks that `work` emits.
+    pub(super) fn file_scope_function(
+        &mut self,
+        position: Position,
+        loc: Loc,
+        work: impl FnOnce(&mut Self) -> Outcome<()>,
+    ) -> Outcome<()> {
+        let name = "(file scope)".to_owned();
+        (self.code, self.position) = (Builder::new(name.clone(), Provenance::User, loc), position);
+        let mut contract = Contract { written: true, has_pre: true, ..Contract::default() };
         let body = self.isolated(position, loc, |this| {
-            this.written_assertion(std::slice::from_ref(claim))?;
+            this.add_file_facts(position, loc, &mut contract)?;
+            work(this)?;
             this.code.leave(Exit::Return(None));
+            this.check_open_structs();
             this.finish_body()
         })?;
         self.functions.push(blank_function(name, loc, Provenance::User));
-        let contract = Contract { written: true, has_pre: true, ..Contract::default() };
         self.finish_function(FunctionId(self.functions.len() as u32 - 1), contract, Some(body));
         Ok(())
     }

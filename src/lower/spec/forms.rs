@@ -4,6 +4,7 @@ use lang_c::ast::{BinaryOperator as C, TypeName};
 use lang_c::span::Node;
 
 use super::Setting;
+use super::invariants::VALUE;
 use super::sequence::Sequence;
 use crate::frontend::Rank;
 use crate::frontend::syntax::{self, Binder, Fold as Over, Spec};
@@ -39,8 +40,17 @@ impl<'a> Lowerer<'a> {
         value: Value,
         work: impl FnOnce(&mut Self) -> Outcome<T>,
     ) -> Outcome<T> {
+        self.with_binding(name, Binding::Value(value), work)
+    }
+
+    pub(super) fn with_binding<T>(
+        &mut self,
+        name: &str,
+        binding: Binding,
+        work: impl FnOnce(&mut Self) -> Outcome<T>,
+    ) -> Outcome<T> {
         self.scoped(|this| {
-            this.bind(name, Binding::Value(value));
+            this.bind(name, binding);
             work(this)
         })
     }
@@ -51,15 +61,15 @@ impl<'a> Lowerer<'a> {
             Spec::Result => return self.result(source),
             Spec::Old(operand) | Spec::Prev(operand) => return self.earlier_operand(form, operand),
             Spec::Let { name, value, body } => {
-                let value = self.value(value)?;
-                return self.with_name(name, value, |this| this.value(body)).map(Operand::from);
+                let binding = self.meaning(value)?;
+                return self.with_binding(name, binding, |this| this.value(body)).map(Operand::from);
             }
             Spec::Implies(a, b) => return self.short_circuit(a, b, true, fold::implies).map(Operand::from),
-            Spec::MinOf(ty) => return Ok(number(Expr::Int(self.limits_of(ty)?.0)).into()),
-            Spec::MaxOf(ty) => return Ok(number(Expr::Int(self.limits_of(ty)?.1)).into()),
+            Spec::MinOf(ty) => return self.limit_of(ty, true).map(Operand::from),
+            Spec::MaxOf(ty) => return self.limit_of(ty, false).map(Operand::from),
             Spec::ZeroInit(name) => return self.zero_value(name).map(Operand::from),
             Spec::IDiv(a, b) | Spec::IMod(a, b) => return self.floor_division(form, a, b).map(Operand::from),
-            Spec::Pow(base, exponent) => return self.power(base, exponent, source).map(Operand::from),
+            Spec::Pow(base, exponent) => return self.power(base, exponent).map(Operand::from),
             Spec::Over(op, collection) => return self.fold_over(op, collection, source).map(Operand::from),
             Spec::In(element, collection) => {
                 let (element, sequence) = (self.value(element)?, self.sequence(collection)?);
@@ -97,10 +107,14 @@ impl<'a> Lowerer<'a> {
                 let (left, right) = (self.bytes(left, count.clone())?, self.bytes(right, count)?);
                 self.sequences_equal(&left, &right, source)?
             }
-            Spec::Bind { binder: Binder::That | Binder::Any, .. } => {
-                return self.unmodelled(source, "`that` and `any`");
+            Spec::Bind { binder: binder @ (Binder::That | Binder::Any), name, domain, body } => {
+                return self.chosen_element(binder, (name, domain, body), source).map(Operand::from);
             }
-            Spec::Holds { .. } => return self.unmodelled(source, "`holds`"),
+            Spec::Holds { union, member } => self.holds_member(union, member, source)?,
+            Spec::Value if self.lookup(VALUE).is_some() => return self.named(VALUE, expr.span),
+            Spec::Range(low, _) if matches!(Spec::of(low), Some(Spec::Over(..))) => {
+                return self.invalid(source, "`over` binds more tightly than `..`; put the range in parentheses");
+            }
             Spec::Range(..) | Spec::Bind { .. } => return self.unmodelled(source, "a collection used as a value"),
             Spec::Value | Spec::Some(_) | Spec::Volatile | Spec::SequenceType(_) => {
                 return self.invalid(source, format!("`{}` has no meaning here", self.text(source)));
@@ -130,8 +144,11 @@ impl<'a> Lowerer<'a> {
         let Some(snapshot) = (if matches!(form, Spec::Old(_)) { Some(setting.old) } else { setting.previous }) else {
             return self.invalid(operand.span, "`prev` has a meaning only in `relate`");
         };
-        let is_current =
-            |binding: &Binding| matches!(binding, Binding::Value(value) if !fold::is_timeless(&value.expr));
+        let is_current = |binding: &Binding| match binding {
+            Binding::Value(value) => !fold::is_timeless(&value.expr),
+            Binding::Sequence(sequence) => !sequence.is_timeless(),
+            _ => false,
+        };
         let current = |name: &&str| self.lookup(name).is_some_and(is_current);
         if setting.within != Some(snapshot) && names_in(operand).iter().any(current) {
             return self.unmodelled(operand.span, CURRENT_VALUE_IN_EARLIER_STATE);
@@ -192,12 +209,46 @@ impl<'a> Lowerer<'a> {
         Ok(Value::new(expr, template.ty.clone()))
     }
 
-    pub(super) fn limits_of(&mut self, name: &'a Node<TypeName>) -> Outcome<(Int, Int)> {
+    /// Those of a type with an invariant are the least and greatest value that meets it.
+    fn limit_of(&mut self, name: &'a Node<TypeName>, least: bool) -> Outcome<Value> {
         let ty = self.type_name(name)?;
-        match ty.integer().filter(|integer| integer.range() != Integer::UNBOUNDED.range()) {
+        if ty.integer().is_some_and(|integer| integer.range() == Integer::UNBOUNDED.range()) {
+            return self.invalid(name.span, "`integer` has no limits");
+        }
+        let (low, high) = self.limits_of_type(&ty, name)?;
+        let values = self.domain(syntax::Domain::Type(name))?;
+        let Some(filter) = &values.filter else { return Ok(number(Expr::Int(if least { low } else { high }))) };
+        // It is next to a constant of the invariant, if that only compares the value with constants.
+        let (mut near, mut is_simple, variable) = (vec![low, high], true, Expr::Bound(values.variable));
+        let mut pending = vec![filter];
+        while let Some(part) = pending.pop() {
+            match part {
+                Expr::Binary(Binary::And | Binary::Or, ..) | Expr::Unary(Unary::Not, _) => {
+                    part.for_each_operand(|operand| pending.push(operand));
+                }
+                Expr::Binary(Binary::Less | Binary::LessEqual | Binary::Equal, a, b) => match (&**a, &**b) {
+                    (Expr::Int(at), other) | (other, Expr::Int(at)) if *other == variable => {
+                        near.extend([at - 1, *at, at + 1])
+                    }
+                    _ => is_simple = false,
+                },
+                _ => is_simple = false,
+            }
+        }
+        let meets =
+            |at: &Int| fold::constant_truth(&fold::substitute(filter, &variable, &Expr::Int(*at))) == Some(true);
+        let fitting = near.into_iter().filter(|at| is_simple && (low..=high).contains(at)).filter(meets);
+        match if least { fitting.min() } else { fitting.max() } {
+            Some(limit) => Ok(number(Expr::Int(limit))),
+            None => self.unmodelled(name.span, "the limits of a type with this invariant"),
+        }
+    }
+
+    pub(super) fn limits_of_type(&mut self, ty: &Ty, name: &Node<TypeName>) -> Outcome<(Int, Int)> {
+        match ty.integer().filter(|_| !ty.qualifiers.constrained) {
             Some(Integer { enumeration: Some((low, high)), .. }) => Ok((low.into(), high.into())),
-            Some(integer) if !ty.qualifiers.constrained => Ok((integer.range().min(), integer.range().max())),
-            _ => self.unmodelled(name.span, format!("all the values of `{}`", self.unit().text(name.span))),
+            Some(integer) => Ok((integer.range().min(), integer.range().max())),
+            None => self.unmodelled(name.span, format!("all the values of `{}`", self.unit().text(name.span))),
         }
     }
 
@@ -223,7 +274,7 @@ impl<'a> Lowerer<'a> {
         }))
     }
 
-    fn power(&mut self, base: &'a syntax::Expr, exponent: &'a syntax::Expr, source: Source) -> Outcome<Value> {
+    fn power(&mut self, base: &'a syntax::Expr, exponent: &'a syntax::Expr) -> Outcome<Value> {
         let (base, exponent) = (self.integer_value(base)?.expr, self.integer_value(exponent)?.expr);
         self.require(fold::less_equal(Expr::int(0), exponent.clone()));
         match (fold::constant(&base), fold::constant(&exponent).and_then(|count| u32::try_from(count).ok())) {
@@ -234,20 +285,30 @@ impl<'a> Lowerer<'a> {
             (_, Some(count @ 0..=LARGEST_EXPONENT)) => {
                 Ok(number((0..count).fold(Expr::int(1), |product, _| fold::mul(product, base.clone()))))
             }
-            _ => self.unmodelled(source, "a power with a variable exponent"),
+            _ => Ok(self.repeated_product(base, exponent)),
         }
     }
 
     fn fold_over(&mut self, op: Over, collection: &'a syntax::Expr, source: Source) -> Outcome<Value> {
         let sequence = self.sequence(collection)?;
+        let sequence = self.without_repeats(sequence, source)?;
+        let op = match op {
+            Over::All => FoldOp::All,
+            Over::Any => FoldOp::Any,
+            Over::Sum => FoldOp::Sum,
+            Over::Product => FoldOp::Product,
+            Over::BitAnd => FoldOp::BitAnd,
+            Over::BitOr => FoldOp::BitOr,
+            Over::BitXor => FoldOp::BitXor,
+        };
         let element = sequence.element.clone();
-        match op {
-            Over::Sum if element.ty.integer().is_some() => Ok(number(sequence.fold(FoldOp::Sum, element.expr))),
-            Over::All | Over::Any => {
-                let condition = self.condition(element, source)?;
-                Ok(self.truth_value(sequence.fold(if op == Over::All { FoldOp::All } else { FoldOp::Any }, condition)))
-            }
-            _ => self.unmodelled(source, "`over` with this operator"),
+        if op.is_quantifier() {
+            let condition = self.condition(element, source)?;
+            return Ok(self.truth_value(sequence.fold(op, condition)));
+        }
+        match element.ty.integer() {
+            Some(_) => Ok(number(sequence.fold(op, element.expr))),
+            None => self.unmodelled(source, format!("`over` on a collection of `{}`", element.ty)),
         }
     }
 
@@ -307,10 +368,24 @@ impl<'a> Lowerer<'a> {
         let source = Source::from(a.span);
         if self.is_sequence(a)? || self.is_sequence(b)? {
             let (a, b) = (self.sequence(a)?, self.sequence(b)?);
-            return self.sequences_equal(&a, &b, source).map(Some);
+            return self.collections_equal(a, b, source).map(Some);
         }
         let (a, b) = (self.operand(a)?, self.operand(b)?);
         self.operands_equal(a, b, source).map(Some)
+    }
+
+    /// A number must fit its parameter, as nothing wraps in a specification.
+    pub(super) fn spec_argument(&mut self, value: Value, ty: &Ty, source: Source) -> Outcome<Expr> {
+        Ok(match (value.ty.integer(), ty.integer()) {
+            (Some(from), Some(to)) if !ty.is_bool() => {
+                if from.range().min() < to.range().min() || from.range().max() > to.range().max() {
+                    self.require(fold::fits(to.range(), value.expr.clone()));
+                }
+                self.constrain(value, ty, source)?.expr
+            }
+            _ if value.ty.record().is_some() => value.expr,
+            _ => self.convert(value, ty, source)?.expr,
+        })
     }
 
     pub fn call_in_spec(
@@ -325,17 +400,10 @@ impl<'a> Lowerer<'a> {
         };
         let mut arguments = Vec::new();
         for ((value, at), parameter) in given.into_iter().zip(&signature.parameters) {
-            arguments.push(match (value.ty.integer(), parameter.ty.integer()) {
-                (Some(from), Some(to)) if !parameter.ty.is_bool() => {
-                    if from.range().min() < to.range().min() || from.range().max() > to.range().max() {
-                        self.require(fold::fits(to.range(), value.expr.clone()));
-                    }
-                    value.expr
-                }
-                _ if value.ty.record().is_some() => value.expr,
-                _ => self.convert(value, &parameter.ty, at)?.expr,
-            });
+            arguments.push(self.spec_argument(value, &parameter.ty, at)?);
         }
-        Ok(Value::new(Expr::Call(function, arguments), signature.result.unqualified()))
+        let call = Expr::Call(function, arguments);
+        self.require(Expr::unary(Unary::Defined, call.clone()));
+        Ok(Value::new(call, signature.result.unqualified()))
     }
 }

@@ -3,14 +3,14 @@
 use lang_c::ast::{BinaryOperator as C, Expression};
 
 use crate::checks::Check;
-use crate::frontend::syntax::{self, Spec};
-use crate::ir::{Binary, Contract, Expr, FrameCheck, FrameId, Op, RegId, SiteId, Span, Statement, Unary};
+use crate::frontend::syntax::{self, ClauseKind, Spec};
+use crate::ir::{Binary, Callee, Contract, Expr, FrameCheck, FrameId, Op, RegId, SiteId, Span, Statement, Unary};
 use crate::lower::builder::Evaluation;
 use crate::lower::context::{Lowerer, Outcome, Source, Value};
 use crate::lower::expression::{Operand, binary_parts};
 use crate::lower::fold;
-use crate::lower::place::{Memory, Place};
-use crate::lower::types::Signature;
+use crate::lower::place::{Memory, Place, Step};
+use crate::lower::types::{Signature, Ty};
 
 /// A `writes` clause that is in force.
 pub struct Frame {
@@ -20,7 +20,11 @@ pub struct Frame {
     locals: usize,
     listed_registers: Vec<RegId>,
     lists_volatile: bool,
+    kinds: Kinds,
 }
+
+/// What the `some` items name: any object of a type, or one member of each. The text is the item's.
+pub type Kinds = Vec<(Ty, Option<String>, String)>;
 
 /// What the items of a clause name.
 #[derive(Default)]
@@ -28,12 +32,21 @@ pub struct Storage {
     pub spans: Vec<Span>,
     registers: Vec<RegId>,
     pub volatile: bool,
+    pub kinds: Kinds,
 }
 
 /// All of the array that a pointer lies in.
 pub fn whole_array(pointer: &Expr) -> Span {
     let [before, after] = [Unary::BytesBefore, Unary::BytesAfter].map(|op| Expr::unary(op, pointer.clone()));
     Span { pointer: fold::offset(pointer.clone(), before.clone()), size: fold::sub(after, before) }
+}
+
+fn is_of_kind(memory: &Memory, ty: &Ty, member: Option<&str>) -> bool {
+    let is_listed = |step: &Step| {
+        let field = member.and_then(|name| step.record.record()?.find(name)).map(|path| path[0]);
+        step.record.is_compatible(ty) && field.is_none_or(|field| field == step.field)
+    };
+    (member.is_none() && memory.ty.is_compatible(ty)) || memory.trail.iter().any(is_listed)
 }
 
 impl<'a> Lowerer<'a> {
@@ -46,7 +59,16 @@ impl<'a> Lowerer<'a> {
         let source = Source::from(item.span);
         let innermost = if let Expression::Member(member) = &item.node { &member.node.expression } else { item };
         match Spec::of(innermost) {
-            Some(Spec::Some(_)) => return self.unmodelled(source, "`some`"),
+            Some(Spec::Some(name)) => {
+                let ty = self.type_name(name)?;
+                let member =
+                    if let Expression::Member(it) = &item.node { Some(&it.node.identifier.node.name) } else { None };
+                if let Some(member) = member.filter(|it| ty.record().is_none_or(|record| record.find(it).is_none())) {
+                    return self.invalid(source, format!("`{ty}` has no member `{member}`"));
+                }
+                storage.kinds.push((ty, member.cloned(), self.text(source)));
+                return Ok(());
+            }
             Some(Spec::Volatile) => {
                 storage.volatile = true;
                 let variables = self.linker.volatile_variables(self.position.unit).into_iter();
@@ -84,7 +106,12 @@ impl<'a> Lowerer<'a> {
                 storage.spans.push(whole_array(&expr));
             }
             Operand::Place(Place::Register(variable, _)) => storage.registers.push(variable.register),
-            Operand::Place(Place::Memory(memory)) => storage.spans.push(self.span(&memory)?),
+            Operand::Place(Place::Memory(memory)) => {
+                storage.spans.push(self.span(&memory)?);
+                let size = Expr::int(self.target().integer(crate::frontend::Rank::Short).size);
+                let tags = self.tags_for(&memory).into_iter();
+                storage.spans.extend(tags.map(|(tag, _)| Span { pointer: tag.pointer, size: size.clone() }));
+            }
             Operand::Value(_) => return self.invalid(source, "this names no storage"),
         }
         Ok(())
@@ -104,6 +131,9 @@ impl<'a> Lowerer<'a> {
     pub(super) fn disjoint(&mut self, items: &'a [syntax::Expr]) -> Outcome<Expr> {
         let mut storage = Storage::default();
         self.storage(items, &mut storage)?;
+        if let (Some(item), false) = (items.first(), storage.kinds.is_empty()) {
+            return self.unmodelled(item.span, "`some` in `disjoint`");
+        }
         let spans = &storage.spans;
         let pairs = spans.iter().enumerate().flat_map(|(index, a)| spans[index + 1..].iter().map(move |b| (a, b)));
         Ok(fold::all(pairs.map(|(a, b)| Expr::Disjoint(Box::new(a.clone()), Box::new(b.clone())))))
@@ -120,6 +150,7 @@ impl<'a> Lowerer<'a> {
             locals,
             listed_registers: storage.registers,
             lists_volatile: storage.volatile,
+            kinds: storage.kinds,
         });
     }
 
@@ -134,12 +165,42 @@ impl<'a> Lowerer<'a> {
         for (register, ty) in (0..).map(RegId).zip(types).filter(|(_, ty)| ty.record().is_some()) {
             spans.push(Span { pointer: Expr::Reg(register), size: Expr::int(ty.size().unwrap_or(0)) });
         }
-        self.open_frame(Storage { spans, registers: Vec::new(), volatile: self.code.writes_volatile }, 0);
+        let (volatile, kinds) = (self.code.writes_volatile, self.code.writes_kinds.clone());
+        self.open_frame(Storage { spans, registers: Vec::new(), volatile, kinds }, 0);
+    }
+
+    pub fn has_kinds_in_force(&self) -> bool {
+        self.code.frames.iter().any(|frame| !frame.kinds.is_empty())
+    }
+
+    /// The items of the `writes` of what is called, if it has that clause.
+    fn written_by_callee(&mut self, op: &Op) -> Option<Vec<String>> {
+        let Op::Call(call) = op else { return None };
+        let Callee::Direct(callee) = call.callee else { return None };
+        let symbol = *self.linker.function_ids.iter().find(|entry| *entry.1 == callee)?.0;
+        let mut items = None;
+        for contract in self.linker.contracts(symbol) {
+            let unit = self.parsed.units.get(contract.position.unit)?;
+            for clause in contract.clauses.iter().filter(|clause| clause.kind == ClauseKind::Writes) {
+                items.get_or_insert_with(Vec::new).extend(clause.items.iter().map(|item| unit.text(item.span)));
+            }
+        }
+        items
     }
 
     /// Emits a statement that may write memory: `target`, where that is known.
     pub fn emit_writing(&mut self, op: Op, target: Option<&Memory>, source: Source) {
+        let by_callee = if self.has_kinds_in_force() { self.written_by_callee(&op) } else { None };
         let applies = |frame: &&Frame| match target {
+            Some(memory) if frame.kinds.iter().any(|(ty, member, _)| is_of_kind(memory, ty, member.as_deref())) => {
+                false
+            }
+            None if by_callee
+                .as_ref()
+                .is_some_and(|all| all.iter().all(|it| frame.kinds.iter().any(|kind| kind.2 == *it))) =>
+            {
+                false
+            }
             Some(memory) if memory.ty.is_shared() && frame.lists_volatile => false,
             Some(memory) => !matches!(fold::root(&memory.base), Expr::Local(local) if local.index() >= frame.locals),
             None => true,
@@ -148,6 +209,12 @@ impl<'a> Lowerer<'a> {
         let allowing_volatile = self.code.frames.iter().filter(|it| it.lists_volatile).map(|it| it.id).collect();
         let frame =
             (!frames.is_empty()).then(|| FrameCheck { site: self.frame_site(source), frames, allowing_volatile });
+        // What a callee writes is known by its place, not by its type.
+        if let (Some(check), None, true) = (&frame, target, self.has_kinds_in_force()) {
+            let (loc, what) = (self.code.loc, "a call that writes more than the spans of a `writes` with `some`");
+            self.code.sites[check.site.index()] =
+                self.policy.site(Check::Unsupported, loc, what.to_owned(), self.code.provenance);
+        }
         let volatile = target.is_some_and(|memory| memory.ty.is_shared());
         self.code.push(Statement { op, loc: self.code.loc, frame, volatile });
     }

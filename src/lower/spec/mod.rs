@@ -2,11 +2,18 @@
 //! check becomes a condition of the expression's being defined.
 
 mod clauses;
+mod collections;
 mod forms;
 mod frame;
+mod ghost;
+mod hidden;
+mod invariants;
 mod sequence;
 
-pub use frame::Frame;
+pub use frame::{Frame, Kinds};
+pub use hidden::held_names;
+pub use invariants::{Invariants, Upkeep};
+pub use sequence::Sequence;
 
 use lang_c::ast::{BinaryOperator as C, Expression};
 
@@ -130,6 +137,7 @@ impl<'a> Lowerer<'a> {
             let claim = self.claim(Check::Assertion, Setting::PLAIN, item);
             if let Some(Claim { site, condition }) = self.unless_unmodelled(claim)? {
                 self.at(item.span);
+                self.rely_on_types_in([&condition]);
                 self.code.emit(Op::Check(site, condition));
             }
         }
@@ -138,8 +146,10 @@ impl<'a> Lowerer<'a> {
 
     pub fn written_assumption(&mut self, items: &'a [syntax::Expr]) -> Outcome<()> {
         for item in items {
-            let Claim { condition, .. } = self.assumption(item)?;
+            let Claim { site, condition } = self.assumption(item)?;
             self.at(item.span);
+            // The site is there to be reported if the assumption is contradictory.
+            self.code.emit(Op::Check(site, fold::boolean(true)));
             self.code.emit(Op::Assume(condition));
         }
         Ok(())
@@ -160,17 +170,25 @@ impl<'a> Lowerer<'a> {
         if let Some(value) = self.modification(expr, true)? {
             return Ok(value);
         }
+        if self.lemma_call(expr)? {
+            return Ok(Value::void());
+        }
         if matches!(syntax::Marker::of(expr), Some(syntax::Marker::Assert(_) | syntax::Marker::Assume(_))) {
             let operand = self.operand(expr)?;
             return self.read_operand(operand);
         }
         let (defined, value) = self.specified(Setting::PLAIN, |this| this.value(expr))?;
+        self.rely_on_types_in([&value.expr]);
+        self.check_defined(defined, expr);
+        Ok(value)
+    }
+
+    fn check_defined(&mut self, defined: Expr, expr: &syntax::Expr) {
         if fold::constant_truth(&defined) != Some(true) {
             let site = self.written_site(Check::Assertion, expr);
             self.at(expr.span);
             self.code.emit(Op::Check(site, defined));
         }
-        Ok(value)
     }
 
     /// A parameter in a postcondition, or under `old`, is what the caller passed.
@@ -206,6 +224,11 @@ impl<'a> Lowerer<'a> {
             return Ok(Some(operand));
         }
         let source = expr.span.into();
+        if let Some((symbol, result)) = self.function_on_sequences(expr) {
+            let value = self.expand(symbol, expr, Self::value)?;
+            let expr = self.spec_argument(value, &result, source)?;
+            return Ok(Some(Value::new(expr, result.unqualified()).into()));
+        }
         let value = match &expr.node {
             Expression::BinaryOperator(binary) => match binary.node.operator.node {
                 C::LogicalAnd => self.short_circuit(&binary.node.lhs, &binary.node.rhs, true, fold::and)?,

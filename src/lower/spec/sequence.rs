@@ -5,22 +5,33 @@ use lang_c::ast::{BinaryOperator as C, Expression, MemberOperator};
 use super::forms::number;
 use crate::frontend::Rank;
 use crate::frontend::syntax::{self, Binder, Domain, Spec};
-use crate::ir::{Binary, BoundId, Expr, Fold, FoldOp, Unary};
-use crate::lower::arithmetic::Modular;
-use crate::lower::context::{Lowerer, Outcome, Source, Value};
+use crate::ir::{Binary, BoundId, Expr, Fold, FoldOp, SnapshotId, Unary};
+use crate::lower::context::{Binding, Lowerer, Outcome, Source, Value};
 use crate::lower::expression::{Operand, binary_parts};
 use crate::lower::fold;
 use crate::lower::place::{Memory, Reach};
 use crate::lower::types::{Integer, Length, Ty};
 
 /// The values of `element` for each `variable` from `low` to `high` that passes the filter.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Sequence {
-    variable: BoundId,
-    low: Expr,
-    high: Expr,
+    pub(super) variable: BoundId,
+    pub(super) low: Expr,
+    pub(super) high: Expr,
     pub element: Value,
-    filter: Option<Expr>,
+    pub(super) filter: Option<Expr>,
+    pub(super) order: Order,
+    /// Whether `high` can lie more than one below `low`, as in a range that the user writes.
+    pub(super) may_be_reversed: bool,
+}
+
+/// What is made of those values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Order {
+    Given,
+    Sorted { rising: bool },
+    Bag,
+    Set,
 }
 
 /// The array that a pointer or an array expression lies in.
@@ -37,6 +48,10 @@ const SEQUENCES: &[&str] = &[
     "permninc", "ran", "ranb",
 ];
 
+/// And those that give a value.
+const VALUES: &[&str] =
+    &["lwb", "upb", "lim", "count", "offset", "base", "head", "last", "min", "max", "isndec", "isninc"];
+
 fn one() -> Expr {
     Expr::int(1)
 }
@@ -46,24 +61,39 @@ impl Sequence {
         let body = match (self.filter.clone(), op) {
             (None, _) => body,
             (Some(filter), FoldOp::All) => fold::implies(filter, body),
-            (Some(filter), FoldOp::Any) => fold::and(filter, body),
-            (Some(filter), FoldOp::Sum) => fold::select(filter, body, Expr::int(0)),
+            (Some(filter), FoldOp::Any | FoldOp::Choice) => fold::and(filter, body),
+            (Some(filter), _) => fold::select(filter, body, Expr::int(op.identity().unwrap_or(0))),
         };
         fold::over(Fold { op, variable: self.variable, low: self.low.clone(), high: self.high.clone(), body })
+    }
+
+    pub(super) fn filtered(self, condition: Expr) -> Sequence {
+        Sequence { filter: Some(fold::all(self.filter.into_iter().chain([condition]))), ..self }
+    }
+
+    /// As it was at the snapshot.
+    pub(super) fn at(self, snapshot: SnapshotId) -> Sequence {
+        let at = |expr: Expr| if fold::is_timeless(&expr) { expr } else { fold::at(snapshot, expr) };
+        let element = Value::new(at(self.element.expr), self.element.ty);
+        Sequence { low: at(self.low), high: at(self.high), element, filter: self.filter.map(at), ..self }
+    }
+
+    pub(super) fn is_timeless(&self) -> bool {
+        [&self.low, &self.high, &self.element.expr].into_iter().chain(&self.filter).all(fold::is_timeless)
     }
 
     fn is_range(&self) -> bool {
         self.filter.is_none() && self.element.expr == Expr::Bound(self.variable)
     }
 
-    fn count(&self) -> Expr {
+    pub(super) fn count(&self) -> Expr {
         let span = match &self.high {
             Expr::Binary(Binary::Sub, limit, step) if **step == one() => fold::sub((**limit).clone(), self.low.clone()),
             high => fold::add(fold::sub(high.clone(), self.low.clone()), one()),
         };
         match self.filter {
             Some(_) => self.fold(FoldOp::Sum, one()),
-            None if self.is_range() => fold::select(fold::less(span.clone(), Expr::int(0)), Expr::int(0), span),
+            None if self.may_be_reversed => fold::select(fold::less(span.clone(), Expr::int(0)), Expr::int(0), span),
             None => span,
         }
     }
@@ -91,13 +121,25 @@ impl<'a> Lowerer<'a> {
         BoundId(self.code.bound_count - 1)
     }
 
-    fn range(&mut self, low: Expr, high: Expr) -> Sequence {
+    pub(super) fn range(&mut self, low: Expr, high: Expr) -> Sequence {
         let variable = self.new_bound();
-        Sequence { variable, low, high, element: number(Expr::Bound(variable)), filter: None }
+        Sequence {
+            variable,
+            low,
+            high,
+            element: number(Expr::Bound(variable)),
+            filter: None,
+            order: Order::Given,
+            may_be_reversed: false,
+        }
     }
 
     /// `count` elements, each made from its index.
-    fn tabulate(&mut self, count: Expr, element: impl FnOnce(&mut Self, Expr) -> Outcome<Value>) -> Outcome<Sequence> {
+    pub(super) fn tabulate(
+        &mut self,
+        count: Expr,
+        element: impl FnOnce(&mut Self, Expr) -> Outcome<Value>,
+    ) -> Outcome<Sequence> {
         let indices = self.range(Expr::int(0), fold::sub(count, one()));
         Ok(Sequence { element: element(self, Expr::Bound(indices.variable))?, ..indices })
     }
@@ -123,10 +165,25 @@ impl<'a> Lowerer<'a> {
         match Spec::of(expr) {
             Some(Spec::Range(..) | Spec::Bind { binder: Binder::Those | Binder::Yield, .. }) => Ok(true),
             Some(Spec::Old(operand) | Spec::Prev(operand)) => self.is_sequence(operand),
+            Some(Spec::Let { name, value, body }) => {
+                let binding = self.unevaluated(|this| this.meaning(value))?;
+                self.with_binding(name, binding, |this| this.is_sequence(body))
+            }
+            _ if self.named_sequence(expr).is_some() => Ok(true),
+            _ if self.function_on_sequences(expr).is_some_and(|(_, result)| result.is_sequence()) => Ok(true),
             _ if member_parts(expr).is_some_and(|(_, name, _)| SEQUENCES.contains(&name)) => {
                 Ok(self.ghost_member(expr)?.is_some())
             }
             _ => Ok(false),
+        }
+    }
+
+    fn named_sequence(&self, expr: &syntax::Expr) -> Option<Sequence> {
+        let Expression::Identifier(name) = &expr.node else { return None };
+        if let Binding::Sequence(sequence) = self.lookup(&name.node.name)? {
+            Some(Sequence::clone(sequence))
+        } else {
+            None
         }
     }
 
@@ -173,7 +230,14 @@ impl<'a> Lowerer<'a> {
     pub(super) fn domain(&mut self, domain: Domain<'a>) -> Outcome<Sequence> {
         match domain {
             Domain::Collection(collection) => self.sequence(collection),
-            Domain::Type(name) => self.limits_of(name).map(|(low, high)| self.range(Expr::Int(low), Expr::Int(high))),
+            Domain::Type(name) => {
+                let ty = self.type_name(name)?;
+                let (low, high) = self.limits_of_type(&ty, name)?;
+                let values = self.range(Expr::Int(low), Expr::Int(high));
+                let Some(invariant) = ty.qualifiers.invariant else { return Ok(values) };
+                let holds = self.invariant_of(invariant, Binding::Value(values.element.clone()))?;
+                Ok(values.filtered(holds))
+            }
         }
     }
 
@@ -182,30 +246,36 @@ impl<'a> Lowerer<'a> {
         match Spec::of(expr) {
             Some(Spec::Range(low, high)) => {
                 let (low, high) = (self.integer_value(low)?.expr, self.integer_value(high)?.expr);
-                return Ok(self.range(low, high));
+                return Ok(Sequence { may_be_reversed: true, ..self.range(low, high) });
             }
             Some(form @ (Spec::Old(operand) | Spec::Prev(operand))) => {
-                let (snapshot, Sequence { variable, low, high, element, filter }) =
-                    self.earlier(form, operand, |this| this.sequence(operand))?;
-                let at = |expr| fold::at(snapshot, expr);
-                let element = Value::new(at(element.expr), element.ty);
-                return Ok(Sequence { variable, low: at(low), high: at(high), element, filter: filter.map(at) });
+                let (snapshot, sequence) = self.earlier(form, operand, |this| this.sequence(operand))?;
+                return Ok(sequence.at(snapshot));
+            }
+            Some(Spec::Let { name, value, body }) => {
+                let binding = self.meaning(value)?;
+                return self.with_binding(name, binding, |this| this.sequence(body));
             }
             Some(Spec::Bind { binder: binder @ (Binder::Those | Binder::Yield), name, domain, body }) => {
                 let mut sequence = self.domain(domain)?;
+                if binder == Binder::Yield && matches!(sequence.order, Order::Sorted { .. }) {
+                    sequence = self.by_position(sequence, source)?;
+                }
                 let (defined, body) =
                     self.with_name(name, sequence.element.clone(), |this| this.guarded(|this| this.value(body)))?;
                 self.require(sequence.fold(FoldOp::All, defined));
-                match binder {
-                    Binder::Yield => sequence.element = body,
-                    _ => {
-                        sequence.filter =
-                            Some(fold::all(sequence.filter.into_iter().chain([self.condition(body, source)?])))
-                    }
-                }
-                return Ok(sequence);
+                return Ok(match binder {
+                    Binder::Yield => Sequence { element: body, ..sequence },
+                    _ => sequence.filtered(self.condition(body, source)?),
+                });
             }
             _ => {}
+        }
+        if let Some(named) = self.named_sequence(expr) {
+            return Ok(self.renamed(&named));
+        }
+        if let Some((symbol, _)) = self.function_on_sequences(expr) {
+            return self.expand(symbol, expr, Self::sequence);
         }
         if self.is_sequence(expr)?
             && let Some((receiver, name, arguments)) = member_parts(expr)
@@ -215,6 +285,13 @@ impl<'a> Lowerer<'a> {
         match self.operand(expr)? {
             array if array.ty().element().is_some() => self.whole_array(array, source),
             other if other.ty().is_opaque() => self.unmodelled(source, format!("a value of type `{}`", other.ty())),
+            other if other.ty().is_pointer() => {
+                let name = self.text(source);
+                self.invalid(
+                    source,
+                    format!("a collection is needed here, not a pointer; write `{name}.all` or `{name}.indices`"),
+                )
+            }
             other => self.invalid(source, format!("a range or an array is needed here, not `{}`", other.ty())),
         }
     }
@@ -222,11 +299,7 @@ impl<'a> Lowerer<'a> {
     /// A sequence whose elements can be counted off one by one.
     fn indexable_sequence(&mut self, expr: &'a syntax::Expr) -> Outcome<Sequence> {
         let sequence = self.sequence(expr)?;
-        if sequence.filter.is_some() {
-            self.unmodelled(expr.span, "the order of the elements of `those`")
-        } else {
-            Ok(sequence)
-        }
+        self.by_position(sequence, expr.span.into())
     }
 
     fn derived_sequence(
@@ -243,6 +316,19 @@ impl<'a> Lowerer<'a> {
             }
             let array = self.extent(operand, source)?;
             return Ok(self.range(array.lowest, fold::sub(array.limit, one())));
+        }
+        let order = match (name, arguments) {
+            ("ran", []) => Some(Order::Set),
+            ("ranb", []) => Some(Order::Bag),
+            ("permndec" | "permninc", []) => Some(Order::Sorted { rising: name == "permndec" }),
+            _ => None,
+        };
+        if let Some(order) = order {
+            let elements = self.sequence(receiver)?;
+            return Ok(Sequence {
+                order,
+                ..if order == Order::Set { elements } else { self.without_repeats(elements, source)? }
+            });
         }
         let whole = self.indexable_sequence(receiver)?;
         let count = whole.count();
@@ -272,14 +358,13 @@ impl<'a> Lowerer<'a> {
             ("slice", [start, length]) => (self.integer_value(start)?.expr, self.integer_value(length)?.expr),
             ("tail", []) => (one(), fold::sub(count.clone(), one())),
             ("front", []) => (Expr::int(0), fold::sub(count.clone(), one())),
-            ("permndec" | "permninc" | "ran" | "ranb", []) => return self.unmodelled(source, format!("`{name}`")),
             _ => return self.invalid(source, format!("`{name}` does not take {} arguments", arguments.len())),
         };
         self.require(fold::less_equal(Expr::int(0), start.clone()));
         self.require(fold::less_equal(Expr::int(0), length.clone()));
         self.require(fold::less_equal(fold::add(start.clone(), length.clone()), count));
         let low = fold::add(whole.low.clone(), start);
-        Ok(Sequence { high: fold::sub(fold::add(low.clone(), length), one()), low, ..whole })
+        Ok(Sequence { high: fold::sub(fold::add(low.clone(), length), one()), low, may_be_reversed: false, ..whole })
     }
 
     fn joined(&mut self, front: &Sequence, back: &Sequence, source: Source) -> Outcome<Sequence> {
@@ -303,9 +388,6 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn sequences_equal(&mut self, a: &Sequence, b: &Sequence, source: Source) -> Outcome<Expr> {
-        if a.filter.is_some() || b.filter.is_some() {
-            return self.unmodelled(source, "the order of the elements of `those`");
-        }
         let (count, other_count) = (a.count(), b.count());
         let pairs = self.tabulate(count.clone(), |this, index| {
             let (a, b) = (this.nth(a, index.clone(), source)?, this.nth(b, index, source)?);
@@ -345,7 +427,10 @@ impl<'a> Lowerer<'a> {
         }
         let value = match name {
             "lwb" | "offset" => number(Expr::int(0)),
-            "count" | "lim" => number(self.sequence(receiver)?.count()),
+            "count" | "lim" => {
+                let elements = self.sequence(receiver)?;
+                number(self.without_repeats(elements, source)?.count())
+            }
             "upb" => number(fold::sub(self.sequence(receiver)?.count(), one())),
             "head" | "last" => {
                 let sequence = self.indexable_sequence(receiver)?;
@@ -353,17 +438,23 @@ impl<'a> Lowerer<'a> {
                 self.checked_element(&sequence, index, source)?
             }
             "isndec" | "isninc" => {
-                let sequence = self.indexable_sequence(receiver)?;
-                let sorted = self.is_sorted(
-                    &sequence,
-                    if name == "isndec" { &C::LessOrEqual } else { &C::GreaterOrEqual },
-                    source,
-                )?;
+                let sequence = self.sequence(receiver)?;
+                let sorted = self.is_sorted(&sequence, name == "isndec", source)?;
                 self.truth_value(sorted)
             }
-            "min" | "max" => return self.unmodelled(source, format!("`{name}`")),
+            "min" | "max" => {
+                let sequence = self.sequence(receiver)?;
+                self.require(match sequence.filter {
+                    Some(_) => sequence.fold(FoldOp::Any, fold::boolean(true)),
+                    None => fold::less_equal(sequence.low.clone(), sequence.high.clone()),
+                });
+                self.extreme(&sequence, name == "min", source)?
+            }
             _ if SEQUENCES.contains(&name) => return self.unmodelled(source, "a collection used as a value"),
-            _ => return self.invalid(source, format!("there is no ghost member `{name}`")),
+            _ => {
+                let known = SEQUENCES.iter().chain(VALUES).copied();
+                return self.invalid(source, crate::text::unknown_name("ghost member", name, known));
+            }
         };
         Ok(Some(value.into()))
     }
@@ -372,18 +463,5 @@ impl<'a> Lowerer<'a> {
         self.require(fold::less_equal(Expr::int(0), index.clone()));
         self.require(fold::less(index.clone(), sequence.count()));
         self.nth(sequence, index, source)
-    }
-
-    /// Every pair is in order, which needs no induction to use.
-    fn is_sorted(&mut self, sequence: &Sequence, order: &C, source: Source) -> Outcome<Expr> {
-        let earlier = self.range(sequence.low.clone(), sequence.high.clone());
-        let later = self.range(earlier.element.expr.clone(), sequence.high.clone());
-        let element = |position: &Sequence| {
-            let expr =
-                fold::substitute(&sequence.element.expr, &Expr::Bound(sequence.variable), &position.element.expr);
-            Value::new(expr, sequence.element.ty.clone())
-        };
-        let in_order = self.operate(order, element(&earlier), element(&later), source, Modular::No)?.expr;
-        Ok(earlier.fold(FoldOp::All, later.fold(FoldOp::All, in_order)))
     }
 }

@@ -1,5 +1,6 @@
 //! Formulas that may be invariants of a loop, drawn from how its variables move and what is tested.
 
+mod claims;
 mod ranges;
 mod steps;
 
@@ -73,6 +74,7 @@ pub fn of_loop(run: &mut Executor, index: usize, depth: Depth) -> Vec<Candidate>
     generator.movements(depth);
     tests.iter().for_each(|&(test, own)| generator.around(test, own || depth == Depth::Thorough));
     generator.over_ranges(depth);
+    generator.claimed(&tests);
     if depth == Depth::Thorough {
         generator.pairs();
         generator.phases(&tests);

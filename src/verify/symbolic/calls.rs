@@ -1,8 +1,8 @@
 //! Calls: which function is meant, and whether its body, its summary or its contract stands for it.
 
 use super::step::{Ended, Flow};
-use super::{Executor, Kind, Meaning, Owner, Pointer, RecursiveCall, Scalar, Shape, State, Value, Zone};
-use crate::ir::{Call, Callee, Expr, FunctionId, Provenance, RegId, SiteRef, SnapshotId};
+use super::{Executor, Kind, Owner, Pointer, RecursiveCall, Scalar, Shape, State, Value, Zone};
+use crate::ir::{Call, Callee, FunctionId, Provenance, RegId, SiteRef, SnapshotId};
 use crate::logic::Term;
 
 /// Models and system headers' inline functions are gone into this deep.
@@ -253,65 +253,5 @@ impl Executor<'_> {
         });
         let lowered = self.lowered(&before, &after);
         self.require(entry, variant.site, lowered, None, Some("at a recursive call"))
-    }
-
-    /// What a specification means by a call.
-    pub(super) fn specified_value(&mut self, state: &State, id: FunctionId, arguments: &[Value]) -> Value {
-        let function = self.program.function(id);
-        let entry = State::entering(state.path, state.memory, arguments);
-        let reentered = self.unfolding.contains(&id);
-        let simple_body =
-            function.contract.post.is_empty() && function.body.as_ref().is_some_and(|body| body.loops.is_empty());
-        if simple_body && !reentered {
-            let (lengths, age) = (self.trace.lengths(), self.prover.terms.now());
-            self.unfolding.push(id);
-            let cutoffs = self.trace.cutoffs.len();
-            let exit = self.within(id, Owner::Nobody, &entry, |this| this.run_body(entry.clone()));
-            // The runs that unrolling cut short would give other values.
-            let exit = exit.filter(|_| self.trace.cutoffs.len() == cutoffs);
-            self.unfolding.pop();
-            self.trace.truncate(lengths);
-            // A new unknown would have to vary with the quantifiers around the call.
-            let settled = |value: &Value| {
-                self.binders.is_empty() || matches!(*value, Value::Number(term) if self.prover.terms.age(term) < age)
-            };
-            if let Some(value) = exit.and_then(|exit| exit.result).filter(settled) {
-                return value;
-            }
-        }
-        let Some(ty) = function.result else { return Value::Number(Term::ZERO) };
-        let shape = Shape::of(self.program, ty, None);
-        if shape.scalar == Scalar::Pointer {
-            return self.any_value(ty, Zone::ANYWHERE, false);
-        }
-        let flat: Vec<Term> = arguments
-            .iter()
-            .flat_map(|value| match *value {
-                Value::Number(term) => vec![term],
-                Value::Pointer(pointer) => pointer.parts().to_vec(),
-            })
-            .collect();
-        let age = self.log.entry(state.memory).age;
-        let result = self.apply(Meaning::Value(id, state.memory), shape.range(), age, &flat);
-        // A recursive definition could be contradictory, so it is not unfolded.
-        let mut recursive = reentered;
-        function.contract.post.iter().for_each(|claim| {
-            claim.condition.walk(&mut |part| recursive |= matches!(part, Expr::Call(callee, _) if *callee == id))
-        });
-        if !recursive && self.prover.terms.definition(result).is_none() {
-            let anywhere = State::entering(crate::logic::Path::ROOT, state.memory, arguments);
-            self.unfolding.push(id);
-            let [pre, post] = self.within(id, Owner::Nobody, &anywhere, |this| {
-                this.activation().result = Some(Value::Number(result));
-                [&function.contract.pre, &function.contract.post].map(|claims| {
-                    let each: Vec<Term> = claims.iter().map(|claim| this.truth(&anywhere, &claim.condition)).collect();
-                    this.prover.terms.all(each)
-                })
-            });
-            self.unfolding.pop();
-            let definition = self.prover.terms.implies(pre, post);
-            self.prover.terms.define(result, definition);
-        }
-        Value::Number(result)
     }
 }

@@ -94,6 +94,10 @@ impl Executor<'_> {
                 self.log.link(zone, within_reach);
             }
         }
+        if function.contract.writes_anywhere {
+            let how = Scrambling { external, ..Scrambling::PLAIN };
+            self.scramble_zone(&mut exit, Term::TRUE, within_reach, how);
+        }
         if function.provenance == Provenance::User {
             self.log.handed_out = self.log.handed_out.union(within_reach);
         }

@@ -2,8 +2,11 @@
 
 use super::read::Probe;
 use super::{Choice, Executor, Kind, Meaning, Pointer, Scalar, Shape, State, Value, Zone};
-use crate::ir::{Access, Binary, Expr, Fold, FoldOp, IntType, SnapshotId, Span, TypeId, TypeKind, Unary};
+use crate::ir::{
+    Access, Binary, BoundId, Expr, Fold, FoldOp, IntType, Provenance, SnapshotId, Span, TypeId, TypeKind, Unary,
+};
 use crate::logic::{Interval, Node, Operator, Path, Term};
+use std::borrow::Cow;
 
 impl Executor<'_> {
     pub fn value(&mut self, state: &State, expr: &Expr) -> Value {
@@ -28,7 +31,27 @@ impl Executor<'_> {
         if self.prover.terms.is_formula(term) { term } else { self.prover.terms.nonzero(term) }
     }
 
-    pub(super) fn span(&mut self, state: &State, span: &Span) -> (Pointer, Term) {
+    /// A claim of the function under analysis without the conditions of its being defined, as a guess at an invariant.
+    /// It is read as if the function had started in `start`.
+    pub fn gist(
+        &mut self,
+        state: &State,
+        claim: &Expr,
+        start: State,
+        result: Option<Value>,
+        bound: Option<(BoundId, Value)>,
+    ) -> Term {
+        self.definitions.is_lenient = true;
+        let formula = self.within(self.function, super::Owner::Nobody, &start, |this| {
+            this.activation().result = result;
+            this.activation().bound.extend(bound);
+            this.describe(|this| this.truth(state, claim))
+        });
+        self.definitions.is_lenient = false;
+        formula
+    }
+
+    pub fn span(&mut self, state: &State, span: &Span) -> (Pointer, Term) {
         (self.pointer(state, &span.pointer), self.number(state, &span.size))
     }
 
@@ -135,6 +158,7 @@ impl Executor<'_> {
                 let operand = self.number(state, operand);
                 self.fits(*ty, operand)
             }
+            Expr::InBounds { .. } if self.is_lenient() => Term::TRUE,
             Expr::InBounds { pointer, size, single } => {
                 let (pointer, size) = (self.pointer(state, pointer), self.number(state, size));
                 self.in_bounds(state.path, pointer, size, *single)
@@ -217,40 +241,74 @@ impl Executor<'_> {
         terms.any(ways)
     }
 
+    /// The state in which to read `operand`, which counts only where `guard` holds. Under a written quantifier,
+    /// knowing the guard tells which writes an element can have met.
+    fn guarded<'s>(&mut self, state: &'s State, guard: Term, operand: &Expr) -> Cow<'s, State> {
+        let function = self.current();
+        let mut quantified = !self.binders.is_empty();
+        if function.contract.written && function.provenance == Provenance::User {
+            operand.walk(&mut |part| quantified |= matches!(part, Expr::Fold(_) | Expr::Call(..)));
+            if quantified && guard != Term::TRUE {
+                let mut inner = state.clone();
+                inner.path = self.prover.assume(state.path, guard);
+                return Cow::Owned(inner);
+            }
+        }
+        Cow::Borrowed(state)
+    }
+
     fn fold(&mut self, state: &State, fold: &Fold) -> Term {
-        const MAX_SUMMED: i128 = 64;
+        const MAX_SPELT_OUT: i128 = 64;
         let (low, high) = (self.number(state, &fold.low), self.number(state, &fold.high));
         let body_at = |this: &mut Self, index: Term| {
-            this.activation().bound.insert(fold.variable, Value::Number(index));
-            if fold.op == FoldOp::Sum { this.number(state, &fold.body) } else { this.truth(state, &fold.body) }
+            let outer = this.activation().bound.insert(fold.variable, Value::Number(index));
+            let is_unlimited = matches!(this.prover.terms.node(high), Node::Big(_));
+            let inside = if is_unlimited { Term::TRUE } else { this.prover.terms.between(low, index, high) };
+            let state = this.guarded(state, inside, &fold.body);
+            let is_condition = fold.op.is_quantifier() || fold.op == FoldOp::Choice;
+            let body = if is_condition { this.truth(&state, &fold.body) } else { this.number(&state, &fold.body) };
+            this.activation().bound.extend(outer.map(|outer| (fold.variable, outer)));
+            body
         };
-        match fold.op {
-            FoldOp::All => self.for_all(low, high, body_at),
-            FoldOp::Any => {
+        match (fold.op, fold.op.identity(), self.prover.terms.gap(high, low)) {
+            (FoldOp::All, ..) => self.for_all(low, high, body_at),
+            (FoldOp::Any, ..) => {
                 let none = self.for_all(low, high, |this, index| {
                     let body = body_at(this, index);
                     this.prover.terms.not(body)
                 });
                 self.prover.terms.not(none)
             }
-            FoldOp::Sum => match self.prover.terms.gap(high, low).filter(|&gap| gap < MAX_SUMMED) {
-                Some(gap) => (0..=gap).fold(Term::ZERO, |sum, step| {
+            (_, Some(identity), Some(gap @ ..MAX_SPELT_OUT)) => {
+                (0..=gap).fold(self.prover.terms.int(identity), |total, step| {
                     let index = self.prover.terms.plus(low, step);
                     let element = body_at(self, index);
-                    self.prover.terms.add(sum, element)
-                }),
-                None => {
-                    let symbol = self.prover.terms.symbol(Interval::ALL);
-                    self.prover.terms.apply(symbol, &self.binders)
-                }
-            },
+                    self.prover.terms.combine(fold.op, total, element)
+                })
+            }
+            _ => {
+                let variable = self.prover.terms.bound_variable();
+                self.binders.push(variable);
+                let body = body_at(self, variable);
+                self.binders.pop();
+                self.prover.terms.fold(fold.op, variable, (low, high), body)
+            }
         }
     }
 
     fn unary(&mut self, state: &State, op: Unary, operand: &Expr) -> Value {
-        if op == Unary::Not {
-            let formula = self.truth(state, operand);
-            return Value::Number(self.prover.terms.not(formula));
+        match (op, operand) {
+            (Unary::Not, _) => {
+                let formula = self.truth(state, operand);
+                return Value::Number(self.prover.terms.not(formula));
+            }
+            (Unary::Defined, _) if self.is_lenient() => return Value::Number(Term::TRUE),
+            (Unary::Granted, _) => return self.eval(state, operand),
+            (Unary::Defined, Expr::Call(function, arguments)) => {
+                let arguments: Vec<Value> = arguments.iter().map(|argument| self.value(state, argument)).collect();
+                return Value::Number(self.is_defined(state, *function, &arguments));
+            }
+            _ => {}
         }
         let value = self.value(state, operand);
         Value::Number(match op {
@@ -310,9 +368,14 @@ impl Executor<'_> {
     }
 
     fn binary(&mut self, state: &State, op: Binary, a: &Expr, b: &Expr) -> Value {
+        if op == Binary::Restated {
+            return self.eval(state, if self.mode.depth.is_some() { b } else { a });
+        }
         if let Binary::And | Binary::Or = op {
             let (first, decisive) = (self.truth(state, a), self.prover.terms.bool(op == Binary::Or));
-            let second = if first == decisive { first } else { self.truth(state, b) };
+            let guard = if op == Binary::And { first } else { self.prover.terms.not(first) };
+            let state = self.guarded(state, guard, b);
+            let second = if first == decisive { first } else { self.truth(&state, b) };
             let terms = &mut self.prover.terms;
             return Value::Number(if op == Binary::And { terms.and(first, second) } else { terms.or(first, second) });
         }

@@ -7,6 +7,7 @@ mod apply;
 mod calls;
 mod clauses;
 mod cut;
+mod definitions;
 mod environment;
 mod eval;
 mod floats;
@@ -182,6 +183,8 @@ pub struct Executor<'a> {
     pub granted: Vec<Term>,
     /// What annotations say, and callees with findings. Unlike code, they can speak of arrays' bounds.
     pub claims: Vec<Term>,
+    /// Each written `pre` and `assume` of the function, with where it was last taken to hold.
+    pub supposed: std::collections::BTreeMap<SiteId, (Path, Term)>,
     /// The inferred clauses, once they are settled.
     pub precondition: Vec<Term>,
     /// The functions that each of the function's own calls can reach.
@@ -200,8 +203,7 @@ pub struct Executor<'a> {
     /// How many checks have failed outright, so that the run went on without them.
     failed_checks: u32,
     stack: Vec<Activation>,
-    /// The functions whose meaning in a specification is being worked out.
-    unfolding: Vec<FunctionId>,
+    definitions: definitions::Definitions,
     /// The variables of the quantifiers being evaluated.
     pub binders: Vec<Term>,
     /// Whether a summary's outcome is being read, which asks nothing of callers.

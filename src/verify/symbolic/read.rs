@@ -232,6 +232,15 @@ impl Executor<'_> {
                 let stored = if probe.definedness { Value::Number(set) } else { value };
                 self.store_impact(reading, memory, (there, distance, whole), shape, stored)
             }
+            // All of the array is new, and no read that counts lies outside it.
+            Event::Scramble { how, .. }
+                if !probe.definedness
+                    && probe.shape.scalar != Scalar::Pointer
+                    && (to.object, to.offset, terms.add(to.offset, size))
+                        == (probe.at.object, probe.at.low, probe.at.high) =>
+            {
+                self.scrambled(memory, probe, entry.when, how.definedness)
+            }
             _ => self.span_impact(reading, memory, entry.event, (there, distance, size)),
         }
     }

@@ -28,6 +28,7 @@ impl<'a> Executor<'a> {
             remarks: Default::default(),
             assignments: Vec::new(),
             claims: Vec::new(),
+            supposed: Default::default(),
             precondition: Vec::new(),
             called: Default::default(),
             call_ages: Vec::new(),
@@ -38,7 +39,7 @@ impl<'a> Executor<'a> {
             statements: 0,
             failed_checks: 0,
             stack: Vec::new(),
-            unfolding: Vec::new(),
+            definitions: Default::default(),
             binders: Vec::new(),
             describing: false,
             point: Point { function, block: BlockId(0), statement: 0 },
@@ -69,6 +70,9 @@ impl<'a> Executor<'a> {
         for claim in function.contract.pre.iter().chain(&function.contract.assumed) {
             let formula = self.truth(&state, &claim.condition);
             self.declared.extend(self.prover.terms.conjuncts(formula));
+            if !matches!(claim.condition, Expr::Unary(crate::ir::Unary::Granted, _)) {
+                self.supposed.insert(claim.site, (state.path, formula));
+            }
             self.trace.conditions.push(formula);
             state.path = self.prover.assume(state.path, formula);
         }

@@ -284,6 +284,15 @@ impl<'a> Executor<'a> {
             Op::Assume(condition) => {
                 let formula = self.truth(state, condition);
                 self.claims.push(formula);
+                let Point { block, statement, .. } = self.point;
+                if let [.., before] = &self.body().blocks[block.index()].statements[..statement as usize]
+                    && let Op::Check(site, Expr::Int(_)) = before.op
+                    && self.stack.len() == 2
+                    && self.current().site(site).written
+                    && before.loc == self.body().blocks[block.index()].statements[statement as usize].loc
+                {
+                    self.supposed.insert(site, (state.path, formula));
+                }
                 self.assume(state, formula)?;
             }
             Op::Store(access, value) => {

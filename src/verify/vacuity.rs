@@ -1,0 +1,38 @@
+//! Preconditions and assumptions that nothing can meet, and from which anything would follow.
+
+use super::function::SUMMARY_STEPS;
+use super::symbolic::Executor;
+use crate::ir::SiteId;
+use crate::logic::{Answer, Effort, Path, Term};
+use crate::verdict::{Obligation, Verdict};
+
+/// An open obligation for each clause that leaves no run, where some run was left before it.
+pub fn contradictions(run: &mut Executor) -> Vec<Obligation> {
+    let mut found = Vec::new();
+    for (site, (before, formula)) in run.supposed.clone() {
+        run.prover.allow(SUMMARY_STEPS / 4);
+        if is_impossible(run, before, formula) && !is_impossible(run, before, Term::TRUE) {
+            found.push(contradiction(site));
+        }
+    }
+    found
+}
+
+fn is_impossible(run: &mut Executor, path: Path, formula: Term) -> bool {
+    let allowance = std::mem::take(&mut run.prover.z3_allowance);
+    let answer = run.prover.satisfy(path, formula, Effort::Full);
+    run.prover.z3_allowance = allowance;
+    matches!(answer, Answer::Impossible)
+}
+
+fn contradiction(site: SiteId) -> Obligation {
+    Obligation {
+        site,
+        verdict: Verdict::Unproved { depth: None },
+        origin: None,
+        condition: None,
+        reason: Some("it contradicts what is known there, so that anything would be proved after it".into()),
+        suggestion: None,
+        over_budget: false,
+    }
+}

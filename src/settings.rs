@@ -13,6 +13,8 @@ pub struct Settings {
     pub malloc_never_fails: bool,
     /// Whether loops' invariants and variants are put into words.
     pub describe_loops: bool,
+    /// Whether clauses are only being tried, so that one that fails needs no counterexample.
+    pub drafting: bool,
     /// Typedef names whose subtraction wraps on purpose.
     pub wrapping_types: Vec<String>,
 }
@@ -26,6 +28,7 @@ impl Default for Settings {
             require_contracts: false,
             malloc_never_fails: false,
             describe_loops: false,
+            drafting: false,
             wrapping_types: Vec::new(),
         }
     }

@@ -4,6 +4,9 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
+/// The file in which annotations that are only being tried are placed: the first on line 1, and so on.
+pub const ADDED_FILE: &str = "<added>";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub u32);
 

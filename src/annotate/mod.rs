@@ -8,11 +8,11 @@ pub use anchors::{Anchor, function_anchor};
 pub use patch::{Change, changes};
 pub use proposals::{Kind, Proposal, proposals, settle};
 
-use crate::frontend::{self, ADDED_FILE, Addition, Command, Parsed};
+use crate::frontend::{self, Addition, Command, Parsed};
 use crate::ir::{Program, SiteId};
 use crate::lower;
 use crate::settings::Settings;
-use crate::source::InputError;
+use crate::source::{ADDED_FILE, InputError};
 
 /// A program as it would be with some annotations added.
 pub struct Trial {
@@ -33,7 +33,7 @@ impl Trial {
     /// The index of the addition that a site comes from.
     pub fn addition_at(&self, function: &crate::ir::Function, site: SiteId) -> Option<usize> {
         let loc = function.site(site).loc;
-        (self.program.files.path(loc.file).as_os_str() == ADDED_FILE).then(|| loc.line as usize - 1)
+        self.program.is_added(loc).then(|| loc.line as usize - 1)
     }
 }
 

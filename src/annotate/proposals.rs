@@ -85,13 +85,13 @@ fn findings<'r>(function: &'r Function, result: &'r FunctionResult) -> impl Iter
 /// The clauses to write, and those that are withheld.
 ///
 /// It verifies the program with the clauses in place, drops those that fail and adds what is then inferred, until
-/// nothing changes. So a second run has nothing to add.
+/// nothing changes. So a second run has nothing to add. `verify` is told whether clauses are being tried.
 pub fn settle(
     first: &Trial,
     read: impl Fn(&[Addition]) -> Trial,
-    verify: impl Fn(&Trial) -> Vec<FunctionResult>,
+    verify: impl Fn(&Trial, bool) -> Vec<FunctionResult>,
 ) -> (Vec<Proposal>, Vec<Proposal>) {
-    let results = verify(first);
+    let results = verify(first, false);
     let is_clear =
         |result: &&FunctionResult| findings(first.program.function(result.function), result).next().is_none();
     let cleared: BTreeSet<_> =
@@ -118,7 +118,7 @@ pub fn settle(
         let trial = read(&kept.iter().map(Proposal::addition).collect::<Vec<_>>());
         failed = unreadable(&trial, first, kept.len());
         if failed.is_empty() {
-            let results = verify(&trial);
+            let results = verify(&trial, true);
             failed = refuted(&trial, &results, &kept, &cleared);
             if failed.is_empty() {
                 fresh = proposals(&trial, &results);

@@ -16,6 +16,7 @@ use crate::report::Report;
 use crate::report::assemble::{file_name, remark};
 use crate::report::formats::render_errors;
 use crate::runnable::{self, Sources, Violation};
+use crate::settings::Settings;
 use crate::text::{counted, printable, unknown_name};
 use crate::verdict::{FunctionResult, Verdict};
 use crate::verify::{Scope, is_listed};
@@ -147,8 +148,14 @@ pub fn annotate(write: bool, options: AnalysisOptions, jobserver: &Jobserver) ->
     session.store = session.store.take().or_else(|| Store::open(scratch.path(), u64::MAX));
     let trial = read(&session, &[]);
     let status = print_errors(&session, &trial);
-    let (mut kept, withheld) =
-        annotate::settle(&trial, |additions| read(&session, additions), |trial| verify(&session, trial, Scope::All));
+    let verify = |Trial { program, .. }: &Trial, drafting| {
+        let settings = Settings { drafting, ..session.settings.clone() };
+        session
+            .workers
+            .pool
+            .install(|| analysis::with_job(&session, program, Scope::All, |job| job.verify(program, &settings)))
+    };
+    let (mut kept, withheld) = annotate::settle(&trial, |additions| read(&session, additions), verify);
     // A header outside the project is somebody else's.
     let (directory, root) = (&session.project.working_directory, &session.project.root);
     let is_named = |file: &Path| trial.parsed.units.iter().any(|unit| trial.parsed.files.path(unit.file) == file);

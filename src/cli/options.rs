@@ -303,13 +303,13 @@ impl AnalysisOptions {
     pub fn settings(&self, config: &Config) -> Result<Settings, String> {
         let defaults = Settings::default();
         Ok(Settings {
-            describe_loops: false,
             checks: self.checks(config, &[])?,
             unroll: self.unroll.or(config.unroll).unwrap_or(defaults.unroll),
             max_size: self.max_size.or(config.max_size),
             require_contracts: self.require_contracts || config.require_contracts,
             malloc_never_fails: self.malloc_never_fails || config.malloc_never_fails,
             wrapping_types: config.wrapping_types.clone(),
+            ..defaults
         })
     }
 }

@@ -7,9 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::scan::{File, Stream};
 use super::token::{Place, Token, tokenize};
-
-/// The file in which additions are placed: the first on line 1, and so on.
-pub const ADDED_FILE: &str = "<added>";
+use crate::source::ADDED_FILE;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Addition {

@@ -37,7 +37,7 @@ use std::thread;
 
 use rayon::prelude::*;
 
-pub use additions::{ADDED_FILE, Addition};
+pub use additions::Addition;
 pub use flags::Flags;
 pub use headers::{HEADERS, headers_folder};
 use probe::Probes;

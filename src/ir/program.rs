@@ -32,6 +32,11 @@ impl Program {
         self.function(site.function).site(site.site)
     }
 
+    /// Whether the place is in an annotation that is being tried, and that no file holds.
+    pub fn is_added(&self, loc: Loc) -> bool {
+        self.files.path(loc.file).as_os_str() == crate::source::ADDED_FILE
+    }
+
     pub fn function_ids(&self) -> impl Iterator<Item = FunctionId> + use<> {
         (0..self.functions.len() as u32).map(FunctionId)
     }

@@ -7,7 +7,7 @@ use super::outline::{LoopTokens, Outline};
 use super::places::RESULT;
 use super::spelling::{in_comment, scalar_type, string};
 use crate::checks::Check;
-use crate::frontend::{ADDED_FILE, Unit};
+use crate::frontend::Unit;
 use crate::ir::{
     Callee, Claim, Expr, Function, FunctionId, Loop, Op, Parameter, Program, SiteId, SnapshotId, TypeKind, Variant,
 };
@@ -56,7 +56,7 @@ pub fn callees(function: &Function) -> impl Iterator<Item = FunctionId> {
 /// The string literal that reports a site's failure.
 pub fn message(sources: &Sources, function: &Function, site: SiteId) -> String {
     let site = function.site(site);
-    let is_inferred = sources.program.files.path(site.loc.file).as_os_str() == ADDED_FILE;
+    let is_inferred = sources.program.is_added(site.loc);
     let (loc, origin) = if is_inferred { (function.loc, "inferred ") } else { (site.loc, "") };
     let (file, check) = (sources.file_name(loc.file), site.check.name());
     let text = site.text.replace("_ecv_", "");

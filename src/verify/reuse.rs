@@ -7,7 +7,9 @@ use super::context::{Context, Shared};
 use super::function::Verified;
 use super::search;
 use crate::cache::{FunctionCache, Key, Store};
+use crate::checks::Check;
 use crate::ir::FunctionId;
+use crate::settings::Settings;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::sync::Arc;
@@ -20,8 +22,13 @@ pub struct Reuse<'a> {
 impl<'a> Reuse<'a> {
     pub fn new(shared: &'a Shared<'a>, store: Option<&'a Store>) -> Reuse<'a> {
         let circumstances = |id| Key::of(&(shared.has_only_known_callers(id), shared.starts_program(id)));
+        // MISRA's checks show in the IR or nowhere, so a report can use what `check` has verified.
+        let matters =
+            |check: &Check| shared.settings.checks.contains(*check) && !check.needs_no_prover() && !check.is_probe();
+        let settings =
+            Settings { checks: Check::ALL.iter().copied().filter(matters).collect(), ..shared.settings.clone() };
         let open =
-            |store| FunctionCache::new(store, shared.program, shared.settings, &shared.stand_in_types(), circumstances);
+            |store| FunctionCache::new(store, shared.program, &settings, &shared.stand_in_types(), circumstances);
         Reuse { shared, cache: store.map(open) }
     }
 

@@ -55,7 +55,8 @@ pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Op
         function.site(*site).mode == SiteMode::Checked && function.site(*site).check != Check::Unsupported
     };
     let wanted: BTreeSet<SiteId> = summary.open.iter().copied().filter(checked).collect();
-    if wanted.is_empty() {
+    let is_drafted = |site: &SiteId| context.settings.drafting && context.program.is_added(function.site(*site).loc);
+    if wanted.is_empty() || wanted.iter().any(is_drafted) {
         return (Findings::default(), None);
     }
     let reads_entry = attempt.run.objects.iter().any(|object| object.kind == Kind::Entry);
@@ -63,7 +64,7 @@ pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Op
         || context.infers_precondition(id) && (attempt.is_hopeless() || attempt.run.abandoned)
     {
         OPEN_STEPS
-    } else if context.is_closed(id) {
+    } else if context.is_closed(id) && !context.settings.drafting {
         CLOSED_STEPS
     } else {
         4 * OPEN_STEPS

@@ -61,7 +61,7 @@ impl Tally {
 
 fn overview(report: &Report, assessments: &[Assessment], listings: &Listings) -> String {
     let meanings = [
-        "fail on a known input",
+        "fail on a known input, or break a rule as written",
         "are neither proved nor refuted",
         "hold given an inferred precondition",
         "always hold",

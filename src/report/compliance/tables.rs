@@ -57,7 +57,7 @@ fn findings(report: &Report, assessments: &[Assessment]) -> Table {
     Table {
         slug: "findings",
         title: "Findings",
-        introduction: "Every obligation that is violated or unproved, with one row for all that a function's budget left untried. A violation was confirmed by running its input.",
+        introduction: "Every obligation that is violated or unproved, with one row for all that a function's budget left untried. A violation was confirmed by running its input, unless the rule is about how code is written.",
         columns: &["File", "Line", "Function", "Check", "Verdict", "Standing", "Guidelines", "Details"],
         rows: open.into_iter().map(row).collect(),
     }

@@ -4,13 +4,15 @@ use super::outcome::Described;
 use super::posts::Role;
 use super::precondition::Precondition;
 use crate::ir::TypeKind;
-use crate::logic::{Effort, Memo, Node, Term};
+use crate::logic::{Effort, Memo, Node, Path, Term};
 use crate::verdict::LoopResult;
 use crate::verify::print::{Printer, merge_ranges};
 use crate::verify::symbolic::{CutLoop, Executor, Kind, Named, Object, Reach, Value};
 use indexmap::{IndexMap, IndexSet};
+use std::cmp::Reverse;
 
 const MAX_POST_SIZE: u32 = 80;
+const SIMPLIFYING_STEPS: u64 = 50_000;
 
 pub fn precondition(run: &mut Executor, inferred: &Precondition) -> Vec<String> {
     let formulas: Vec<Term> = inferred.clauses.iter().map(|clause| clause.formula).collect();
@@ -19,7 +21,10 @@ pub fn precondition(run: &mut Executor, inferred: &Precondition) -> Vec<String> 
     // Clauses under one guard are said together.
     let mut groups: IndexMap<Term, Vec<Term>> = IndexMap::new();
     for &formula in &formulas {
-        let ways = run.prover.terms.disjuncts(formula);
+        // Another clause may have met the guard.
+        let mut ways = run.prover.terms.disjuncts(formula);
+        ways.retain(|way| !unguarded.contains(&run.prover.terms.not(*way)));
+        let formula = run.prover.terms.any(ways.iter().copied());
         let own = ways.iter().copied().rev().find(|&way| {
             let negation = run.prover.terms.not(way);
             run.conclusions.contains(&negation)
@@ -31,7 +36,8 @@ pub fn precondition(run: &mut Executor, inferred: &Precondition) -> Vec<String> 
     let mut texts = Vec::new();
     for (excuse, mut conclusions) in groups {
         // What reads through a pointer says that it is not null.
-        let others = [&unguarded[..], &conclusions].concat();
+        let mut others = [&unguarded[..], &conclusions].concat();
+        others.retain(|&other| run.prover.terms.disjuncts(other).len() == 1);
         conclusions.retain(|&conclusion| {
             let tested = run
                 .objects
@@ -115,9 +121,26 @@ fn separation(run: &mut Executor) -> Vec<String> {
     clauses
 }
 
+/// Without the formulas that the others imply at `path`. The longest go first.
+fn independent(run: &mut Executor, mut formulas: Vec<Term>, path: Path) -> Vec<Term> {
+    run.prover.allow(SIMPLIFYING_STEPS);
+    let mut longest_first = formulas.clone();
+    longest_first.sort_by_key(|&formula| Reverse(run.prover.terms.size(formula)));
+    for formula in longest_first {
+        let others = run.prover.terms.all(formulas.iter().copied().filter(|&other| other != formula));
+        let given = run.prover.assume(path, others);
+        if run.prover.follows(given, formula) {
+            formulas.retain(|&other| other != formula);
+        }
+    }
+    formulas
+}
+
 pub fn postcondition(run: &mut Executor, described: &Described) -> Vec<String> {
     let result = run.exit.as_ref().and_then(|exit| exit.result);
+    let posts = independent(run, described.posts.clone(), run.entry.path);
     let mut printer = Printer::new(run);
+    printer.after_entry = true;
     let mut named = Vec::new();
     for output in &described.outputs {
         let name = match output.role {
@@ -128,7 +151,6 @@ pub fn postcondition(run: &mut Executor, described: &Described) -> Vec<String> {
         named.extend(name.map(|name| (name, *output)));
     }
     named.iter().for_each(|(name, output)| printer.name(output.variable, name));
-    printer.after_entry = true;
     let mut texts = Vec::new();
     if let Some(Value::Pointer(pointer)) = result {
         texts.extend(printer.pointer_text(pointer.object, pointer.offset).map(|text| format!("result == {text}")));
@@ -138,7 +160,7 @@ pub fn postcondition(run: &mut Executor, described: &Described) -> Vec<String> {
             printer.operand_of_comparison(output.value, MAX_POST_SIZE).map(|value| format!("{name} == {value}")),
         );
     }
-    texts.extend(merge_ranges(described.posts.iter().filter_map(|&post| printer.print(post)).collect()));
+    texts.extend(merge_ranges(posts.iter().filter_map(|&post| printer.print(post)).collect()));
     texts
 }
 
@@ -164,6 +186,7 @@ pub fn frame(run: &mut Executor, described: &Described) -> Option<Vec<String>> {
 /// A loop's invariants that say something that the others do not, and its measure.
 pub fn of_loop(run: &mut Executor, found: &CutLoop, invariants: &[Term], measure: &[Term]) -> LoopResult {
     const MAX_SHOWN: usize = 24;
+    const MAX_IMPLICATIONS: usize = 2;
     let mut names = Vec::new();
     let mut positions = Memo::default();
     let own = |value: Value| {
@@ -178,7 +201,7 @@ pub fn of_loop(run: &mut Executor, found: &CutLoop, invariants: &[Term], measure
     let holders: Vec<(Value, Named, Option<Term>)> =
         run.objects.holders.iter().map(|(&value, &named)| (value, named, own(value))).collect();
     let function = run.program.function(run.function);
-    let mut reassigned = Vec::new();
+    let (mut reassigned, mut own_names) = (Vec::new(), Vec::new());
     for (value, named, head) in holders {
         let name = match named {
             Named::Register(owner, register) if owner == run.function => {
@@ -190,6 +213,7 @@ pub fn of_loop(run: &mut Executor, found: &CutLoop, invariants: &[Term], measure
         let Some(name) = name else { continue };
         match (value, head) {
             (Value::Number(number), _) => {
+                own_names.extend(head.map(|head| (head, name.clone())));
                 names.push((number, name.clone()));
                 let entry =
                     found.variables.iter().find(|variable| Some(variable.head) == head).map(|variable| variable.entry);
@@ -218,24 +242,50 @@ pub fn of_loop(run: &mut Executor, found: &CutLoop, invariants: &[Term], measure
             _ => {}
         }
     }
+    // Within the loop, a name that it assigns means nothing else.
+    let is_taken =
+        |term: Term, name: &str| own_names.iter().any(|own| own.1 == name) && own_names.iter().all(|own| own.0 != term);
+    names.retain(|(term, name)| !is_taken(*term, name));
+    // A value that has a name of its own is not called after the variable that starts with it.
+    reassigned.retain(|(entry, _)| Printer::new(run).print(*entry).is_none_or(|text| is_taken(*entry, &text)));
     let print = |run: &mut Executor, term: Term| {
+        let is_stale = |run: &mut Executor, leaf: Term| {
+            reassigned.iter().all(|entry| entry.0 != leaf)
+                && Printer::new(run).print(leaf).is_some_and(|text| is_taken(leaf, &text))
+        };
+        if run.prover.terms.leaves(term).iter().any(|&leaf| is_stale(run, leaf)) {
+            return None;
+        }
         let term = run.prover.terms.substitute(term, &mut positions.clone());
         let mut printer = Printer::new(run);
         reassigned.iter().for_each(|(entry, name)| printer.name(*entry, &format!("old({name})")));
         names.iter().for_each(|(term, name)| printer.name(*term, name));
         printer.print(term)
     };
-    let mut shown: Vec<(Term, String)> =
-        invariants.iter().filter_map(|&invariant| Some((invariant, print(run, invariant)?))).take(MAX_SHOWN).collect();
-    shown.sort_by_key(|entry| entry.1.len());
+    // A guard that held before the loop is not worth saying.
+    let unguarded = |run: &mut Executor, invariant: Term| {
+        let mut ways = run.prover.terms.disjuncts(invariant);
+        ways.retain(|way| {
+            let guard = run.prover.terms.not(*way);
+            run.prover.terms.age(guard) >= found.age || !run.prover.follows(found.entry.path, guard)
+        });
+        run.prover.terms.any(ways)
+    };
+    let invariants: IndexSet<Term> = invariants.iter().map(|&invariant| unguarded(run, invariant)).collect();
+    let mut shown: Vec<(Term, String)> = invariants.into_iter().filter_map(|it| Some((it, print(run, it)?))).collect();
+    shown.sort_by_key(|entry| (entry.1.contains("=>"), entry.1.len()));
+    shown.dedup_by(|a, b| a.1 == b.1);
+    shown.truncate(MAX_SHOWN);
     for index in (0..shown.len()).rev() {
         let others =
             run.prover.terms.all(shown.iter().enumerate().filter(|entry| entry.0 != index).map(|entry| entry.1.0));
-        let given = run.prover.assume(run.entry.path, others);
+        let given = run.prover.assume(found.entry.path, others);
         if run.prover.proves(given, shown[index].0, Effort::Light) {
             shown.remove(index);
         }
     }
+    // The others are inferred again wherever they are needed.
+    shown.truncate(shown.partition_point(|entry| !entry.1.contains("=>")) + MAX_IMPLICATIONS);
     let decrease = measure.iter().map(|&component| {
         // A written variant is bounded by zero.
         let terms = &mut run.prover.terms;

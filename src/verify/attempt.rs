@@ -96,12 +96,15 @@ impl<'a> Attempt<'a> {
             self.assume(clauses);
             self.advance(Some(Depth::Common));
         }
-        let mut depth = Depth::Common;
+        let (mut depth, mut reserve) = (Depth::Common, Some(left).filter(|_| share == 1));
         for round in 0..=INFERENCE_ROUNDS {
-            if self.is_settled() || self.run.prover.exhausted() {
+            if self.is_settled() || !self.has_budget(&mut reserve) {
                 break;
             }
-            let extended = infers && round < INFERENCE_ROUNDS && self.infer();
+            let mut extended = infers && round < INFERENCE_ROUNDS && self.infer();
+            if infers && self.run.prover.exhausted() && self.has_budget(&mut reserve) {
+                extended |= self.infer();
+            }
             if self.is_settled()
                 || self.run.trace.loops.is_empty()
                 || (!extended && (depth == Depth::Thorough || self.is_hopeless()))
@@ -118,6 +121,19 @@ impl<'a> Attempt<'a> {
         self.precondition.minimise(&mut self.run);
         self.open.extend(self.unending.drain(..).filter_map(|entry| entry.1));
         super::trace::attempt(self);
+    }
+
+    /// A function that is nearly done gets a second budget.
+    fn has_budget(&mut self, reserve: &mut Option<u64>) -> bool {
+        const FEW: usize = 24;
+        if self.run.prover.exhausted()
+            && self.open_sites().len() <= FEW
+            && self.open.iter().all(|goal| goal.formula != Term::FALSE)
+            && let Some(steps) = reserve.take()
+        {
+            self.run.prover.allow(steps);
+        }
+        !self.run.prover.exhausted()
     }
 
     pub fn assume(&mut self, clauses: &[Requirement]) {
@@ -211,7 +227,7 @@ impl<'a> Attempt<'a> {
 
     /// Turns what it can of the open goals into a precondition; says whether there was any.
     fn infer(&mut self) -> bool {
-        let (program, before) = (self.run.program, self.precondition.clauses.len());
+        let (program, before) = (self.run.program, self.precondition.revision());
         let for_callers = |goal: &Goal| {
             let site = program.site(goal.site);
             site.check.info().duty == Duty::Caller
@@ -228,7 +244,7 @@ impl<'a> Attempt<'a> {
         goals.sort_by_key(urgency);
         let mut failed = BTreeSet::new();
         for goal in goals {
-            let stronger = self.precondition.clauses.len() > before;
+            let stronger = self.precondition.revision() > before;
             if stronger && self.run.prover.proves(goal.path, goal.formula, Effort::Light) {
                 self.close(goal);
             } else if for_callers(&goal)
@@ -255,11 +271,11 @@ impl<'a> Attempt<'a> {
             }
         }
         for (index, goal) in self.unending.clone() {
-            if let Some(goal) = goal.filter(|goal| for_callers(goal) && self.precondition.clauses.len() == before) {
+            if let Some(goal) = goal.filter(|goal| for_callers(goal) && self.precondition.revision() == before) {
                 self.assuming |= self.precondition.extend_for_progress(&mut self.run, index, goal.site);
             }
         }
-        self.precondition.clauses.len() > before
+        self.precondition.revision() > before
     }
 
     /// The sites of the function that are not proved, those that are only allowed included.

@@ -1,9 +1,9 @@
 //! What a function can do at most, told from its text alone, for when its analysis gives no answer.
 
 use super::context::Shared;
-use super::summary::{Area, Outcome};
+use super::summary::{Area, Change, Effect, Outcome};
 use super::symbolic::Definedness;
-use crate::ir::{Callee, Expr, FunctionId, GlobalId, Op, Program, Provenance, RegId, TypeKind, Unary};
+use crate::ir::{Callee, Expr, FunctionId, GlobalId, Op, Program, Provenance, RegId, TypeId, TypeKind, Unary};
 use std::collections::BTreeSet;
 
 /// More statics than this are not told apart.
@@ -15,17 +15,14 @@ struct Reach {
     statics: BTreeSet<GlobalId>,
     externals: bool,
     anywhere: bool,
-    frees: bool,
+    /// What the pointers that it frees point to; `None` for any.
+    frees: BTreeSet<Option<TypeId>>,
+    stores_pointers: bool,
 }
 
 /// It may write whatever it can reach, except the targets of its pointers to `const`.
 pub fn outcome(shared: &Shared, id: FunctionId) -> Outcome {
-    let (program, mut reach) = (shared.program, Reach::default());
-    let (mut pending, mut seen) = (vec![id], BTreeSet::from([id]));
-    while let Some(next) = pending.pop() {
-        reach.add_function(program, next);
-        pending.extend(shared.graph.callees[next.index()].iter().filter(|&&callee| seen.insert(callee)));
-    }
+    let (program, reach) = (shared.program, Reach::of(shared, id));
     let function = program.function(id);
     let mut areas = Vec::new();
     for register in (0..function.parameters.len() as u32).map(RegId) {
@@ -43,17 +40,55 @@ pub fn outcome(shared: &Shared, id: FunctionId) -> Outcome {
         );
     }
     let areas = if reach.anywhere || function.variadic { vec![Area::Anywhere] } else { areas };
-    Outcome::anything_in(areas, Definedness::Kept, reach.frees)
+    let mut outcome = Outcome::anything_in(areas.clone(), Definedness::Kept, false);
+    outcome.effects.retain(|effect| reach.stores_pointers || !matches!(effect.change, Change::Link(..)));
+    outcome.effects.extend(reach.frees.into_iter().map(|ty| Effect::always(Change::FreeSome(areas.clone(), ty))));
+    outcome
+}
+
+pub fn may_free(shared: &Shared, id: FunctionId) -> bool {
+    !Reach::of(shared, id).frees.is_empty()
 }
 
 impl Reach {
-    fn add_function(&mut self, program: &Program, id: FunctionId) {
-        let function = program.function(id);
+    fn of(shared: &Shared, id: FunctionId) -> Reach {
+        let (mut reach, mut pending, mut seen) = (Reach::default(), vec![id], BTreeSet::from([id]));
+        while let Some(next) = pending.pop() {
+            reach.add_function(shared, next, next == id);
+            pending.extend(shared.graph.callees[next.index()].iter().filter(|&&callee| seen.insert(callee)));
+        }
+        reach
+    }
+
+    fn add_function(&mut self, shared: &Shared, id: FunctionId, outermost: bool) {
+        let (program, function) = (shared.program, shared.program.function(id));
         self.externals |= function.body.is_none() && function.provenance != Provenance::Library;
         function.contract.writes.iter().flatten().for_each(|span| self.add(program, &span.pointer));
         for block in function.body.iter().flat_map(|body| &body.blocks) {
             for op in block.statements.iter().map(|statement| &statement.op).filter(|op| !matches!(op, Op::Check(..))) {
-                self.frees |= matches!(op, Op::Free(_));
+                for freed in freed_by(shared, op, &mut Vec::new()) {
+                    let ty = match freed {
+                        Expr::Reg(register) => Some(function.register(*register).ty),
+                        Expr::Load(access) => Some(access.ty),
+                        _ => None,
+                    };
+                    let target = ty.and_then(|ty| match program.ty(ty).kind {
+                        TypeKind::Pointer(ty) => Some(ty.target),
+                        _ => None,
+                    });
+                    // The callers say more of what a parameter is.
+                    let target = target.filter(|&ty| program.ty(ty).kind != TypeKind::Void);
+                    if outermost
+                        || target.is_some()
+                        || !matches!(freed, Expr::Reg(register) if register.index() < function.parameters.len())
+                    {
+                        self.frees.insert(target);
+                    }
+                }
+                self.stores_pointers |= match op {
+                    Op::Store(access, _) => leads_to_data(program, access.ty),
+                    other => matches!(other, Op::Copy { .. }),
+                };
                 self.externals |= matches!(op, Op::Unsupported { clobbers_memory: true, .. })
                     || matches!(op, Op::Call(call) if matches!(call.callee, Callee::Indirect { .. }));
                 op.expressions().for_each(|expr| self.add(program, expr));
@@ -63,9 +98,8 @@ impl Reach {
     }
 
     fn add(&mut self, program: &Program, expr: &Expr) {
-        let leads_to_data = |ty| matches!(program.ty(ty).kind, TypeKind::Pointer(ty) if program.ty(ty.target).kind != TypeKind::Function);
         match expr {
-            Expr::Load(access) if !leads_to_data(access.ty) => {}
+            Expr::Load(access) if !leads_to_data(program, access.ty) => {}
             &Expr::Global(id) if !program.global(id).is_static => self.externals = true,
             &Expr::Global(id) if !program.global(id).read_only || holds_addresses(program, id) => {
                 _ = self.statics.insert(id)
@@ -74,6 +108,48 @@ impl Reach {
             _ => expr.for_each_operand(|operand| self.add(program, operand)),
         }
     }
+}
+
+/// The pointers that the operation frees, itself or as a callee's parameters.
+fn freed_by<'a>(shared: &Shared, op: &'a Op, within: &mut Vec<FunctionId>) -> Vec<&'a Expr> {
+    const MAX_DEPTH: usize = 3;
+    let call = match op {
+        Op::Free(pointer) => return vec![pointer],
+        Op::Call(call) => call,
+        _ => return Vec::new(),
+    };
+    let callees = match &call.callee {
+        Callee::Direct(callee) => std::slice::from_ref(callee),
+        Callee::Indirect { candidates, .. } => candidates,
+    };
+    let mut freed = Vec::new();
+    for &callee in callees {
+        let function = shared.program.function(callee);
+        let untyped = |at: &usize| matches!(shared.program.ty(function.register(RegId(*at as u32)).ty).kind, TypeKind::Pointer(ty) if shared.program.ty(ty.target).kind == TypeKind::Void);
+        let parameters: Vec<usize> = (0..function.parameters.len().min(call.arguments.len())).filter(untyped).collect();
+        if parameters.is_empty() || within.contains(&callee) {
+            continue;
+        }
+        if within.len() == MAX_DEPTH {
+            freed.extend(parameters.iter().map(|&at| &call.arguments[at].value));
+            continue;
+        }
+        within.push(callee);
+        let statements = function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements);
+        let inner: Vec<&Expr> = statements.flat_map(|statement| freed_by(shared, &statement.op, within)).collect();
+        within.pop();
+        freed.extend(
+            parameters
+                .into_iter()
+                .filter(|&at| inner.contains(&&Expr::Reg(RegId(at as u32))))
+                .map(|at| &call.arguments[at].value),
+        );
+    }
+    freed
+}
+
+fn leads_to_data(program: &Program, ty: TypeId) -> bool {
+    matches!(program.ty(ty).kind, TypeKind::Pointer(ty) if program.ty(ty.target).kind != TypeKind::Function)
 }
 
 fn holds_addresses(program: &Program, id: GlobalId) -> bool {

@@ -170,7 +170,8 @@ pub enum Change {
         how: Scrambling,
     },
     Free(Expr),
-    FreeSome(Vec<Area>),
+    /// With the type of what is freed, where the text is all that is known of the function.
+    FreeSome(Vec<Area>, Option<TypeId>),
     /// Pointers into the second may have been stored in the first.
     Link(Vec<Area>, Vec<Area>),
     /// A function with no body has been given the area, and may have stored pointers to it in what it wrote.
@@ -196,8 +197,10 @@ pub struct Scrambling {
 pub enum Content {
     /// It spoils any that it overlaps.
     Bytes,
-    /// It spoils none.
+    /// It overlaps none.
     Data,
+    /// It makes null any that it overlaps.
+    Zeros,
     /// It stores links to this type: ones that it could reach, complete nodes, or what is held.
     Links(TypeId),
 }
@@ -245,7 +248,7 @@ impl Outcome {
         let how = Scrambling { definedness, ..Scrambling::PLAIN };
         let mut changes =
             vec![Change::Link(areas.clone(), areas.clone()), Change::ScrambleAreas { areas: areas.clone(), how }];
-        changes.extend(frees.then_some(Change::FreeSome(areas)));
+        changes.extend(frees.then_some(Change::FreeSome(areas, None)));
         Outcome { returns: true, effects: changes.into_iter().map(Effect::always).collect(), ..Outcome::default() }
     }
 }

@@ -103,13 +103,44 @@ pub fn needs(run: &mut Executor, extents: &Extents) -> Vec<Need> {
                 Stretch { start, end, written: used.written }
             };
             let stretches = if let Area::Object(pointer) = &area { vec![whole(pointer)] } else { Vec::new() };
-            let need =
-                Need { stretches, written: used.written, accessed: used.accessed, ..Need::nothing(area, used.zone) };
-            needs.extend((!needs.contains(&need)).then_some(need));
+            let need = Need {
+                stretches,
+                written: used.written,
+                accessed: used.accessed,
+                ..Need::nothing(area, used.zone.without(Zone::MADE))
+            };
+            add_unless_implied(&mut needs, need);
         }
     }
     needs.extend(node_needs(run));
     needs
+}
+
+/// A use of an area asks more if it does more, and if fewer other uses have allowed for it.
+fn add_unless_implied(needs: &mut Vec<Need>, need: Need) {
+    let implies = |a: &Need, b: &Need| {
+        let whole = |need: &Need| Need {
+            zone: Zone::default(),
+            written: false,
+            accessed: false,
+            stretches: Vec::new(),
+            ..need.clone()
+        };
+        let ends = |need: &Need| {
+            need.stretches.iter().map(|stretch| (stretch.start.clone(), stretch.end.clone())).collect::<Vec<_>>()
+        };
+        a.area == b.area
+            && a.written >= b.written
+            && a.accessed >= b.accessed
+            && a.zone.union(b.zone) == b.zone
+            && whole(a) == whole(b)
+            && ends(a) == ends(b)
+            && a.stretches.iter().all(|stretch| stretch.written == a.written)
+    };
+    if !needs.iter().any(|known| implies(known, &need)) {
+        needs.retain(|known| !implies(&need, known));
+        needs.push(need);
+    }
 }
 
 /// What the function does with the nodes that only the ambient conditions vouch for.

@@ -7,6 +7,7 @@ pub mod lengths;
 pub mod outcome;
 pub mod posts;
 pub mod precondition;
+mod sense;
 pub mod variants;
 mod weaken;
 pub mod wording;

@@ -8,8 +8,7 @@ use crate::logic::{Effort, Interval, Path, Term};
 use crate::verify::express::{Expresser, areas, moved};
 use crate::verify::summary::{Area, Change, Content, Effect, Outcome, Scrambling, Unknown};
 use crate::verify::symbolic::{
-    Definedness, Event, Executor, Kind, Leftover, Meaning, Memory, Pointer, Probe, Reach, Shape, State, Value,
-    Vouching, Zone,
+    Definedness, Event, Executor, Kind, Leftover, Memory, Pointer, Probe, Reach, Shape, State, Value, Vouching, Zone,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
@@ -174,8 +173,7 @@ impl Describer<'_, '_> {
             Value::Pointer(pointer) => pointer,
         };
         let mut targets = self.run.targets_at(self.exit.path, pointer);
-        // What was never written need not be told apart, since reading it is a fault.
-        targets.retain(|target| !self.is_rubbish(target.1.object));
+
         targets.sort_by_key(|target| target.1.object == Term::ZERO);
         let mut choice = None;
         for (guard, target) in targets {
@@ -190,13 +188,6 @@ impl Describer<'_, '_> {
             });
         }
         choice.unwrap_or(Expr::Null)
-    }
-
-    fn is_rubbish(&self, object: Term) -> bool {
-        let holder = || self.run.objects.find(self.run.prover.terms.children(object)[0]);
-        self.run.context.settings.checks.contains(crate::checks::Check::Uninit)
-            && matches!(self.run.meaning(object), Some(Meaning::Later(Memory::ENTRY, _, None)))
-            && holder().is_some_and(|holder| matches!(holder.kind, Kind::Made { heap: true, .. }))
     }
 
     /// A pointer that callers cannot name.
@@ -306,7 +297,7 @@ impl Describer<'_, '_> {
             let covered = |this: &Self, to: Pointer, shape| {
                 cells.contains(&(Pointer { offset: to.offset, ..this.run.objects.get(to.object).pointer }, shape))
             };
-            if effects.len() > MAX_EFFECTS && !matches!(entry.event, Event::Free(_) | Event::FreeSome)
+            if effects.len() > MAX_EFFECTS && !matches!(entry.event, Event::Free(_) | Event::FreeSome(_))
                 || matches!(entry.event, Event::Store { to, shape, .. } if covered(self, to, shape))
             {
                 continue;
@@ -357,7 +348,7 @@ impl Describer<'_, '_> {
         }
         let anywhere = |effect: &Effect| matches!(&effect.change, Change::ScrambleAreas { areas, .. } if areas.contains(&Area::Anywhere));
         if effects.len() > MAX_EFFECTS || effects.iter().any(anywhere) {
-            let frees = effects.iter().any(|effect| matches!(effect.change, Change::Free(_) | Change::FreeSome(_)));
+            let frees = effects.iter().any(|effect| matches!(effect.change, Change::Free(_) | Change::FreeSome(..)));
             let unsets = events.iter().any(|event| {
                 self.run.log.entry(event.0).unsets && self.run.log.entry(event.0).zone.own & !Zone::MADE.own != 0
             });
@@ -458,7 +449,7 @@ impl Describer<'_, '_> {
             Event::ScrambleZone(how) => {
                 return self.over_areas(entry.zone, |areas| Change::ScrambleAreas { areas, how });
             }
-            Event::FreeSome => return self.over_areas(entry.zone, Change::FreeSome),
+            Event::FreeSome(ty) => return self.over_areas(entry.zone, |areas| Change::FreeSome(areas, ty)),
             Event::Free(object) if !self.is_visible(object) => return Vec::new(),
             Event::Free(object) => {
                 let named = self
@@ -467,7 +458,7 @@ impl Describer<'_, '_> {
                     .filter(|_| !matches!(self.run.objects.get(object).kind, Kind::Reached(_)));
                 return named
                     .map(|pointer| vec![(Change::Free(pointer), true)])
-                    .unwrap_or_else(|| self.over_areas(entry.zone, Change::FreeSome));
+                    .unwrap_or_else(|| self.over_areas(entry.zone, |areas| Change::FreeSome(areas, None)));
             }
 
             Event::Store { to, shape, member, set, keeps_set, .. } => {

@@ -1,5 +1,6 @@
 //! The inferred precondition: clauses that give the open goals, and rule out no code.
 
+use super::sense;
 use super::variants::{self, Ending};
 use super::{subjects, weaken};
 use crate::checks::Check;
@@ -24,6 +25,7 @@ pub struct Clause {
 #[derive(Default)]
 pub struct Precondition {
     pub clauses: Vec<Clause>,
+    dropped: usize,
     /// The sites that only a precondition which rules out code would clear.
     pub ruling_out: std::collections::BTreeSet<crate::ir::SiteId>,
 }
@@ -70,9 +72,7 @@ impl Precondition {
         let guards: Vec<Term> =
             guards.into_iter().filter(|&guard| run.on_entry(guard) && run.prover.terms.size(guard) < 120).collect();
         let mut tried = Vec::new();
-        for proposal in
-            weaken::proposals(run, path, formula).into_iter().filter(|proposal| !proposal.conditions.is_empty())
-        {
+        for proposal in sensible_proposals(run, goal, path, formula) {
             for all_guards in [false, true] {
                 let clauses: Vec<Term> =
                     proposal.conditions.iter().map(|&condition| guarded(run, condition, &guards, all_guards)).collect();
@@ -87,13 +87,19 @@ impl Precondition {
                 clauses.iter().for_each(|&clause| self.add(run, clause, origin));
                 let sufficient = run.prover.proves(path, formula, Effort::Full);
                 if sufficient && self.rules_out_nothing(run, length, path, &proposal.conditions) {
+                    self.drop_outdone(run, length);
                     return true;
                 }
                 self.truncate(run, length);
                 if !sufficient {
                     break;
                 }
-                if all_guards && run.on_entry(formula) && guards.len() <= MAX_GUARDS && goal.note.is_none() {
+                let fully_guarded = proposal
+                    .conditions
+                    .iter()
+                    .zip(&clauses)
+                    .all(|(&condition, &clause)| guarded(run, condition, &guards, true) == clause);
+                if fully_guarded && run.on_entry(formula) && guards.len() <= MAX_GUARDS && goal.note.is_none() {
                     self.ruling_out.insert(goal.site.site);
                 }
             }
@@ -162,6 +168,22 @@ impl Precondition {
         })
     }
 
+    /// Drops the earlier clauses that the new ones plainly imply, so that ascending indices take only one.
+    fn drop_outdone(&mut self, run: &mut Executor, first_new: usize) {
+        let new = run.prover.terms.all(self.clauses[first_new..].iter().map(|clause| clause.formula));
+        let outdone = |clause: &mut Clause| {
+            run.prover.terms.and(new, clause.formula) == new && !run.granted.contains(&clause.formula)
+        };
+        let dropped: Vec<Clause> = self.clauses.extract_if(..first_new, outdone).collect();
+        self.dropped += dropped.len();
+        dropped.into_iter().for_each(|clause| run.prover.facts.set(clause.switch, false));
+    }
+
+    /// Grows with every clause that is taken.
+    pub fn revision(&self) -> usize {
+        self.clauses.len() + self.dropped
+    }
+
     /// Drops the clauses that the others imply.
     pub fn minimise(&mut self, run: &mut Executor) {
         let mut index = 0;
@@ -178,6 +200,24 @@ impl Precondition {
             }
         }
     }
+}
+
+/// The proposals that a caller could be expected to meet.
+fn sensible_proposals(run: &mut Executor, goal: &Goal, path: Path, formula: Term) -> Vec<weaken::Proposal> {
+    let origin = run.program.site(goal.origin.unwrap_or(goal.site));
+    let stated = origin.written || matches!(origin.check, Check::Assertion | Check::PointerPair);
+    let mut proposals = Vec::new();
+    for proposal in weaken::proposals(run, path, formula).into_iter().filter(|proposal| !proposal.conditions.is_empty())
+    {
+        let mut plain = proposal.clone();
+        plain.conditions.iter_mut().for_each(|condition| *condition = sense::whatever_the_aliasing(run, *condition));
+        proposals.extend((plain.conditions != proposal.conditions).then_some(plain));
+        proposals.push(proposal);
+    }
+    proposals.retain(|proposal| {
+        stated || !proposal.conditions.iter().any(|&condition| sense::is_evasive(run, condition, formula))
+    });
+    proposals
 }
 
 fn can_be_said(run: &mut Executor, clause: Term) -> bool {
@@ -214,7 +254,8 @@ fn guarded(run: &mut Executor, condition: Term, guards: &[Term], all: bool) -> T
         let about = subjects(&run.prover.terms, guard);
         let of_pointers = about.iter().all(|&subject| run.objects.find(subject).is_some());
         let lower_limit = matches!(run.prover.terms.node(guard), Node::AtMostZero(excess) if run.prover.terms.linear(*excess).constant > 0 && !of_pointers);
-        let matters = about.iter().any(|subject| own.contains(subject)) && !(plain_length && lower_limit);
+        let matters = about.iter().any(|subject| own.contains(subject)) && !(plain_length && lower_limit)
+            || sense::selects_mode(run, guard, &own);
         if (all || matters) && kept.len() < MAX_GUARDS && can_be_said(run, guard) {
             kept.push(guard);
         }

@@ -72,10 +72,13 @@ pub fn find(shared: &Shared, reuse: &Reuse) -> Vec<Kept> {
 fn prove(shared: &Shared, question: &Question) -> Vec<Kept> {
     let mut context = Context::new(shared);
     context.tried = Some(question.limits.clone());
-    let mode =
-        Mode { inline_all: true, inline_depth: 2, unroll_constant_loops: false, steps: STEPS, ..Mode::default() };
-    let mut attempts: Vec<Attempt> =
-        question.writers.iter().map(|&writer| Attempt::start(&context, writer, mode.clone(), STEPS)).collect();
+    let start = |writer, inline_all| {
+        Attempt::start(&context, writer, Mode { inline_all, inline_depth: 2, steps: STEPS, ..Mode::default() }, STEPS)
+    };
+    let run = |&writer: &FunctionId| {
+        Some(start(writer, true)).filter(|attempt| !attempt.run.abandoned).unwrap_or_else(|| start(writer, false))
+    };
+    let mut attempts: Vec<Attempt> = question.writers.iter().map(run).collect();
     let mut limits = question.limits.clone();
     for Attempt { run, invariants, .. } in &mut attempts {
         if run.abandoned {

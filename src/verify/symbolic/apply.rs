@@ -148,10 +148,10 @@ impl Executor<'_> {
                 let pointer = self.pointer(entry, pointer);
                 self.free(exit, when, pointer);
             }
-            Change::FreeSome(areas) => {
+            Change::FreeSome(areas, ty) => {
                 let zone = self.zone_of_areas(entry, areas, false);
                 self.objects.use_zone(zone, true, false);
-                self.record(exit, zone, when, Event::FreeSome);
+                self.record(exit, zone, when, Event::FreeSome(*ty));
             }
             Change::Hand(areas) => {
                 self.log.handed_out = self.zone_of_areas(entry, areas, true).union(self.log.handed_out)

@@ -8,6 +8,9 @@ use crate::logic::Term;
 /// Models and system headers' inline functions are gone into this deep.
 const MAX_NESTING: usize = 40;
 
+/// The statements of a callee that is gone into while limits are on trial.
+const MAX_TRIED_SIZE: usize = 120;
+
 impl Executor<'_> {
     pub(super) fn call(&mut self, state: &mut State, call: &Call) -> Flow {
         let arguments: Vec<Value> = call.arguments.iter().map(|argument| self.value(state, &argument.value)).collect();
@@ -181,7 +184,8 @@ impl Executor<'_> {
             Provenance::Library => body.loops.is_empty() || function.contract.writes.is_none(),
             Provenance::System => true,
             Provenance::User => {
-                (self.mode.inline_all && body.loops.is_empty()
+                (self.mode.inline_all
+                    && body.blocks.iter().map(|block| block.statements.len()).sum::<usize>() <= MAX_TRIED_SIZE
                     || top_site.is_some_and(|site| self.mode.inlined.contains(&site)))
                     && self.stack.len() - 2 < self.mode.inline_depth
             }

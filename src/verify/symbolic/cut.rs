@@ -72,7 +72,7 @@ enum Write {
     Span { to: Pointer, size: Term, indexed: bool, how: Scrambling },
     Zone(Zone, Scrambling),
     Free(Term),
-    FreeSome(Zone),
+    FreeSome(Zone, Option<TypeId>),
     Link(Leftover),
 }
 
@@ -228,7 +228,7 @@ impl Executor<'_> {
                     let freed = self.prover.terms.fresh(Interval::BIT);
                     (self.objects.get(object).zone, self.prover.terms.nonzero(freed), Event::Free(object))
                 }
-                Write::FreeSome(zone) => (zone, Term::TRUE, Event::FreeSome),
+                Write::FreeSome(zone, ty) => (zone, Term::TRUE, Event::FreeSome(ty)),
                 Write::Link(leftover) => {
                     self.record_leftover(&mut head, leftover);
                     continue;
@@ -514,13 +514,13 @@ impl Executor<'_> {
         let (to, size, indexed, how) = match entry.event {
             Event::Start | Event::Join { .. } | Event::Held(..) | Event::Stray(_) => return None,
             Event::ScrambleZone(how) => return Some(Write::Zone(entry.zone, how)),
-            Event::FreeSome => return Some(Write::FreeSome(entry.zone)),
+            Event::FreeSome(ty) => return Some(Write::FreeSome(entry.zone, ty)),
             Event::Free(object) => {
                 let freed = self.objects.get(object);
                 return match freed.kind {
                     Kind::Made { age: made, .. } if made > age => None,
                     _ if self.prover.terms.age(object) < age => Some(Write::Free(object)),
-                    _ => Some(Write::FreeSome(entry.zone)),
+                    _ => Some(Write::FreeSome(entry.zone, None)),
                 };
             }
             Event::Store { to, shape, member, keeps_set, .. } => {

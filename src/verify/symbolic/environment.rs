@@ -48,8 +48,16 @@ impl Executor<'_> {
         if beyond != Zone::default() {
             self.scramble_zone(state, Term::TRUE, beyond, how);
         }
+        if outside && handed.union(beyond).meets(Zone::CODE) && self.knows_freeing_function() {
+            self.record(state, handed.union(beyond), Term::TRUE, super::Event::FreeSome(None));
+        }
         self.log.handed_out = self.log.handed_out.union(handed).union(beyond);
         handed.union(beyond)
+    }
+
+    /// Whether a function that could be handed out, and so called back, frees anything.
+    fn knows_freeing_function(&self) -> bool {
+        self.objects.iter().any(|object| matches!(object.kind, super::Kind::Function(id) if crate::verify::blind::may_free(self.context, id)))
     }
 
     /// The zone of those of the pointer's targets that can have pointers in them.

@@ -56,7 +56,7 @@ pub enum Event {
     },
     ScrambleZone(Scrambling),
     Free(Term),
-    FreeSome,
+    FreeSome(Option<TypeId>),
     /// Some link to the type may lead to the place, or be invalid.
     Held(Pointer, TypeId),
     Stray(TypeId),
@@ -225,7 +225,7 @@ impl Log {
 impl Executor<'_> {
     /// Adds an event that the code's own checks and frames need not hear of.
     pub(super) fn record(&mut self, state: &mut State, zone: Zone, when: Term, event: Event) {
-        if matches!(event, Event::Free(_) | Event::FreeSome) {
+        if matches!(event, Event::Free(_) | Event::FreeSome(_)) {
             self.log.freed = self.log.freed.union(zone);
         }
         let unsets = match event {

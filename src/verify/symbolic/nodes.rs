@@ -118,7 +118,7 @@ impl Executor<'_> {
             Event::ScrambleZone(how) => {
                 how.content == Content::Bytes && holds(how.member.map(|member| self.pointees_of(member)))
             }
-            Event::Start | Event::Join { .. } | Event::Free(_) | Event::FreeSome | Event::Held(..) => false,
+            Event::Start | Event::Join { .. } | Event::Free(_) | Event::FreeSome(_) | Event::Held(..) => false,
         }
     }
 

@@ -5,6 +5,7 @@ use super::objects::FIRST_MADE;
 use super::{Definedness, Event, Executor, Kind, Meaning, Memory, Pointer, Scalar, Shape, State, Value, Zone};
 use crate::ir::{Member, PointerType, TypeId, TypeKind};
 use crate::logic::{Interval, Path, Term};
+use crate::verify::summary::Content;
 use rustc_hash::FxHashMap;
 
 /// What is asked of memory.
@@ -189,7 +190,11 @@ impl Executor<'_> {
         };
         let (to, size) = match entry.event {
             Event::Store { to, shape, .. } => (to, self.prover.terms.int(shape.size())),
-            Event::Scramble { how, .. } | Event::ScrambleZone(how) if apart(how.member) => return Impact::None,
+            Event::Scramble { how, .. } | Event::ScrambleZone(how)
+                if apart(how.member) || self.spares(how.content, probe) =>
+            {
+                return Impact::None;
+            }
             Event::Fill { to, size, .. } | Event::Copy { to, size, .. } | Event::Scramble { to, size, .. } => {
                 (to, size)
             }
@@ -197,7 +202,7 @@ impl Executor<'_> {
             Event::Start
             | Event::Join { .. }
             | Event::Free(_)
-            | Event::FreeSome
+            | Event::FreeSome(_)
             | Event::Held(..)
             | Event::Stray(_) => return Impact::None,
         };
@@ -243,6 +248,26 @@ impl Executor<'_> {
             }
             _ => self.span_impact(reading, memory, entry.event, (there, distance, size)),
         }
+    }
+
+    /// Whether a write in keeping with its own type cannot be to the pointer that the probe reads.
+    fn spares(&mut self, content: Content, probe: Probe) -> bool {
+        let Some(member) = probe.member.filter(|_| probe.shape.scalar == Scalar::Pointer) else { return false };
+        let held = self.pointees_of(member);
+        !held.is_empty()
+            && !self.objects.get(probe.at.object).recast
+            && match content {
+                Content::Data => true,
+                // Structs that begin alike may be taken for one another, and their links with them.
+                Content::Links(stored) => held.iter().all(|&held| {
+                    let is_record = |ty| matches!(self.program.ty(ty).kind, TypeKind::Record { .. } | TypeKind::Void);
+                    held != stored
+                        && !(is_record(held)
+                            && is_record(stored)
+                            && (self.context.is_node(held) == self.context.is_node(stored)))
+                }),
+                Content::Bytes | Content::Zeros => false,
+            }
     }
 
     /// Objects of one type coincide or are apart, unless they are laid over bytes.
@@ -493,6 +518,13 @@ impl Executor<'_> {
                 && let Some(nodes) = &object.nodes =>
             {
                 Value::Number(self.node_initialised(probe, nodes.drawn_at))
+            }
+            // Reading a pointer that was never written is a fault, so what it holds does not matter.
+            Kind::Made { .. }
+                if probe.shape.scalar == Scalar::Pointer
+                    && self.context.settings.checks.contains(crate::checks::Check::Uninit) =>
+            {
+                zero(probe.shape)
             }
             Kind::Made { .. } | Kind::Unknown { .. } => self.unknown(Memory::ENTRY, probe),
             Kind::Reached(_) if probe.definedness => self.unknown(Memory::ENTRY, probe),

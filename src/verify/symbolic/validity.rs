@@ -140,8 +140,12 @@ impl Executor<'_> {
                     return self.prover.terms.and(kept, before);
                 }
                 Event::Free(freed) => self.prover.terms.equal(freed, object),
-                Event::FreeSome
-                    if !matches!(self.objects.get(object).kind, Kind::Global(_) | Kind::Made { heap: false, .. }) =>
+                Event::FreeSome(ty)
+                    if ty.is_none_or(|ty| self.may_overlap_type(object, ty))
+                        && !matches!(
+                            self.objects.get(object).kind,
+                            Kind::Global(_) | Kind::Made { heap: false, .. }
+                        ) =>
                 {
                     let flag = self.apply(Meaning::Live(memory), Interval::BIT, entry.age, &[object]);
                     self.prover.terms.is_zero(flag)

@@ -111,6 +111,15 @@ impl Executor<'_> {
         Some(scalars)
     }
 
+    pub(super) fn may_overlap_type(&self, object: Term, ty: TypeId) -> bool {
+        let is_record = |ty| matches!(self.program.ty(ty).kind, TypeKind::Record { .. });
+        self.layout(object).is_none_or(|own| {
+            !is_record(own) && !is_record(ty)
+                || embeds(self.program, ty, own) && is_record(own)
+                || is_record(ty) && embeds(self.program, own, ty)
+        })
+    }
+
     pub(super) fn pointees_of(&self, member: Member) -> Pointees {
         let mut found = Pointees::new();
         add_pointees(self.program, member.record, (member.start.into(), member.end.into()), &mut found);

@@ -147,7 +147,7 @@ impl Executor<'_> {
                 }
                 return how.content;
             }
-            Event::Fill { byte: Term::ZERO, .. } => return Content::Data,
+            Event::Fill { byte: Term::ZERO, .. } => return Content::Zeros,
             Event::Store { to, shape, member, .. } => (to, self.prover.terms.int(shape.size()), member),
             Event::Fill { to, size, .. } | Event::Copy { to, size, .. } => (to, size, None),
             Event::Scramble { to, size, how, .. } => (to, size, how.member),

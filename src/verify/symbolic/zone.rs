@@ -56,6 +56,10 @@ impl Zone {
         Zone { own: self.own | other.own, beyond: self.beyond | other.beyond, through: self.through | other.through }
     }
 
+    pub fn without(self, other: Zone) -> Zone {
+        Zone { own: self.own & !other.own, beyond: self.beyond & !other.own, through: self.through & !other.own }
+    }
+
     pub fn meets(self, other: Zone) -> bool {
         (self.own & other.own) | (self.beyond & other.through) | (self.through & other.beyond) != 0
     }

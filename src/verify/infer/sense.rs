@@ -1,0 +1,61 @@
+//! Whether a condition on entry is one that a colleague would ask of callers.
+
+use super::subjects;
+use crate::logic::{Node, Term};
+use crate::verify::symbolic::{Executor, Meaning, Part};
+
+/// The object of a test that a pointer is null.
+fn null_tested(run: &mut Executor, formula: Term) -> Option<Term> {
+    let &[object] = &subjects(&run.prover.terms, formula)[..] else { return None };
+    (run.objects.find(object).is_some() && run.prover.terms.is_zero(object) == formula).then_some(object)
+}
+
+/// Whether the formula compares where two pointers lead.
+fn compares_pointers(run: &Executor, formula: Term) -> bool {
+    let about = subjects(&run.prover.terms, formula);
+    let is_object = |&subject: &Term| run.objects.find(subject).is_some();
+    let is_offset = |&subject: &Term| matches!(run.meaning(subject), Some(Meaning::PartOf(_, Part::Offset)));
+    about.len() > 1 && about.iter().all(|subject| is_object(subject) || is_offset(subject))
+}
+
+/// That a pointer is not null, without the excuse that some store may have replaced it.
+pub fn whatever_the_aliasing(run: &mut Executor, condition: Term) -> Term {
+    let ways = run.prover.terms.disjuncts(condition);
+    let kept: Vec<Term> = ways.iter().copied().filter(|&way| !compares_pointers(run, way)).collect();
+    let mut asks_non_null = |&way: &Term| {
+        let negation = run.prover.terms.not(way);
+        null_tested(run, negation).is_some()
+    };
+    if kept.iter().any(&mut asks_non_null) { run.prover.terms.any(kept) } else { condition }
+}
+
+/// Whether the condition avoids the operation instead of making it safe: a pointer must be null or
+/// the same as another, or a count must be zero.
+pub fn is_evasive(run: &mut Executor, condition: Term, goal: Term) -> bool {
+    let ways = run.prover.terms.disjuncts(condition);
+    ways.iter().all(|&way| {
+        let zero_count = match (run.prover.terms.node(way), &subjects(&run.prover.terms, way)[..]) {
+            (&Node::AtMostZero(count), &[only]) => {
+                count == only && run.prover.terms.range(count).low == 0 && way != goal
+            }
+            _ => false,
+        };
+        let coincide = matches!(run.prover.terms.node(way), Node::IsZero(_)) && compares_pointers(run, way);
+        zero_count || coincide || null_tested(run, way).is_some()
+    })
+}
+
+/// Whether the guard tests a parameter for one value, and the condition is about memory that lies
+/// behind further pointers, which other modes need not provide.
+pub fn selects_mode(run: &Executor, guard: Term, topics: &[Term]) -> bool {
+    let test = match *run.prover.terms.node(guard) {
+        Node::Not(inner) => inner,
+        _ => guard,
+    };
+    let of_parameter =
+        |subject| matches!(run.meaning(subject), Some(Meaning::Parameter(_))) && run.objects.find(subject).is_none();
+    let is_deep = |&topic: &Term| run.objects.find(topic).is_some_and(|object| object.depth > 0);
+    matches!(run.prover.terms.node(test), Node::IsZero(_))
+        && matches!(subjects(&run.prover.terms, guard)[..], [only] if of_parameter(only))
+        && topics.iter().any(is_deep)
+}

@@ -8,6 +8,11 @@ use crate::ir::{Function, SiteMode};
 use crate::verdict::{Clause, FunctionResult, Obligation, Verdict};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// A frame that always holds. With none, `--require-contracts` would allow writes to the parameters' targets only.
+const ANYTHING: &str = "some(void)";
+/// How many versions of one clause are tried.
+const MAX_TRIES: usize = 3;
+
 /// In the order in which clauses are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -63,7 +68,7 @@ pub fn proposals(trial: &Trial, results: &[FunctionResult]) -> Vec<Proposal> {
             &owner.1,
             Kind::Writes,
             contract.writes.is_some(),
-            result.writes.iter().map(|it| it.join("; ")).collect(),
+            vec![result.writes.as_ref().map_or(ANYTHING.to_owned(), |items| items.join("; "))],
         );
         propose(&owner.1, Kind::Decrease, contract.variant.is_some(), list(&result.decrease));
         propose(&owner.1, Kind::Post, !contract.post.is_empty(), inferred(&result.post));
@@ -82,6 +87,29 @@ fn findings<'r>(function: &'r Function, result: &'r FunctionResult) -> impl Iter
     result.obligations.iter().filter(is_open).filter(|it| function.site(it.site).mode == SiteMode::Checked)
 }
 
+/// The versions of each clause that have been put in place.
+#[derive(Default)]
+struct Tried(BTreeMap<(Anchor, Kind), Vec<Vec<String>>>);
+
+impl Tried {
+    /// Notes the versions that are new, and gives them.
+    fn untried(&mut self, mut proposals: Vec<Proposal>) -> Vec<Proposal> {
+        let mut fresh = Vec::new();
+        for clause in proposals.chunk_by_mut(|a, b| (&a.anchor, a.kind) == (&b.anchor, b.kind)) {
+            let versions = self.0.entry((clause[0].anchor.clone(), clause[0].kind)).or_default();
+            if clause[0].kind == Kind::Writes && !versions.is_empty() {
+                clause[0].text = ANYTHING.to_owned();
+            }
+            let texts: Vec<String> = clause.iter().map(|proposal| proposal.text.clone()).collect();
+            if versions.len() < MAX_TRIES && !versions.contains(&texts) {
+                versions.push(texts);
+                fresh.extend_from_slice(clause);
+            }
+        }
+        fresh
+    }
+}
+
 /// The clauses to write, and those that are withheld.
 ///
 /// It verifies the program with the clauses in place, drops those that fail and adds what is then inferred, until
@@ -96,11 +124,10 @@ pub fn settle(
         |result: &&FunctionResult| findings(first.program.function(result.function), result).next().is_none();
     let cleared: BTreeSet<_> =
         results.iter().filter(is_clear).map(|it| owner(first, first.program.function(it.function))).collect();
-    let (mut kept, mut withheld, mut tried) = (Vec::<Proposal>::new(), Vec::new(), BTreeSet::new());
-    let mut fresh = proposals(first, &results);
+    let (mut kept, mut withheld, mut tried) = (Vec::<Proposal>::new(), Vec::new(), Tried::default());
+    let mut fresh = tried.untried(proposals(first, &results));
     let mut failed = BTreeSet::new();
     while !fresh.is_empty() || !failed.is_empty() {
-        tried.extend(fresh.iter().map(|proposal| (proposal.anchor.clone(), proposal.kind)));
         // A precondition that lacks a clause would be taken for the whole of it.
         let broken: BTreeSet<_> = failed
             .iter()
@@ -121,8 +148,7 @@ pub fn settle(
             let results = verify(&trial, true);
             failed = refuted(&trial, &results, &kept, &cleared);
             if failed.is_empty() {
-                fresh = proposals(&trial, &results);
-                fresh.retain(|proposal| !tried.contains(&(proposal.anchor.clone(), proposal.kind)));
+                fresh = tried.untried(proposals(&trial, &results));
             }
         }
     }

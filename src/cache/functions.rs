@@ -6,9 +6,10 @@ use crate::ir::portable::{Entity, decode, encode};
 use crate::ir::watch::{Read, watch};
 use crate::ir::{FunctionId, Program};
 use crate::settings::Settings;
+use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::sync::OnceLock;
+use std::sync::{PoisonError, RwLock};
 
 /// How many answers to one question are kept, so that undoing an edit or changing branch costs nothing.
 const VERSIONS: usize = 4;
@@ -17,7 +18,8 @@ pub struct FunctionCache<'a> {
     store: &'a Store,
     program: &'a Program,
     fingerprints: Fingerprints,
-    summaries: Vec<OnceLock<Key>>,
+    /// Of what the verifier has found out so far.
+    published: RwLock<FxHashMap<Read, Key>>,
     /// Of what every result depends on.
     base: Key,
 }
@@ -44,18 +46,18 @@ impl<'a> FunctionCache<'a> {
         circumstances: impl Fn(FunctionId) -> Key,
     ) -> FunctionCache<'a> {
         let (fingerprints, base) = (Fingerprints::new(program, circumstances), Key::of(&(settings, program.target)));
-        let summaries = program.functions.iter().map(|_| OnceLock::new()).collect();
-        let mut cache = FunctionCache { store, program, fingerprints, summaries, base };
+        let mut cache = FunctionCache { store, program, fingerprints, published: RwLock::default(), base };
         cache.base = Key::of(&(base, cache.portable(common)));
         cache
     }
 
-    /// To be called before any work can read the summary.
-    pub fn publish(&self, function: FunctionId, summary: &impl Serialize) {
-        self.summaries[function.index()].get_or_init(|| Key::of(&self.portable(summary)));
+    /// To be called before any work can read it.
+    pub fn publish(&self, what: Read, value: &impl Serialize) {
+        let key = Key::of(&self.portable(value));
+        self.published.write().unwrap_or_else(PoisonError::into_inner).insert(what, key);
     }
 
-    /// `work` must stay on this thread, and depend only on `question`, the program and published summaries.
+    /// `work` must stay on this thread, and depend only on `question`, the program and what is published.
     pub fn answer<T: Serialize + DeserializeOwned>(&self, question: &impl Serialize, work: impl FnOnce() -> T) -> T {
         let (bytes, mentions) = encode(question);
         let code = |entity: &Entity| if let Entity::Function(id) = *entity { Some(Read::Code(id)) } else { None };
@@ -80,10 +82,11 @@ impl<'a> FunctionCache<'a> {
     }
 
     fn state(&self, reads: &[Read]) -> Key {
+        let published = self.published.read().unwrap_or_else(PoisonError::into_inner);
         let state = |read: &Read| match *read {
             Read::Code(function) => Some(self.fingerprints.of_code(function)),
             Read::AllGlobals => Some(self.fingerprints.all_globals),
-            Read::Summary(function) => self.summaries[function.index()].get().copied(),
+            Read::Summary(_) | Read::LimitsOfGlobal(_) | Read::LimitsOfType(_) => published.get(read).copied(),
             Read::Site(at) => {
                 self.program.function(at.function).sites.get(at.site.index()).map(|site| Key::of(&encode(site).0))
             }

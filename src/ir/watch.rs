@@ -2,13 +2,13 @@
 //!
 //! The parts note their own use. So no code that reads them, today's or later, can forget to.
 
-use super::{Function, FunctionId, Global, GlobalId, Program, SiteId, SiteRef};
+use super::{Function, FunctionId, Global, GlobalId, Program, SiteId, SiteRef, TypeId};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Read {
     /// Its body, or its sites as a whole.
     Code(FunctionId),
@@ -17,24 +17,30 @@ pub enum Read {
     Summary(FunctionId),
     /// Globals that nothing else leads to.
     AllGlobals,
+    /// What the whole program keeps true of a variable, or of the members of a struct type.
+    LimitsOfGlobal(GlobalId),
+    LimitsOfType(TypeId),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Part {
-    Code,
-    Site(SiteId),
-    Summary,
-    AllGlobals,
+enum Noted {
+    /// By an address inside the function, as a part does not know whose it is.
+    Part(usize, Option<SiteId>),
+    Other(Read),
 }
 
 thread_local! {
-    /// By an address inside the function, as a part does not know whose it is.
-    static READS: RefCell<Option<FxHashSet<(usize, Part)>>> = const { RefCell::new(None) };
+    static READS: RefCell<Option<FxHashSet<Noted>>> = const { RefCell::new(None) };
 }
 
-fn note<T>(within_function: &T, part: Part) {
-    let address = std::ptr::from_ref(within_function).addr();
-    READS.with_borrow_mut(|reads| reads.as_mut().map(|reads| reads.insert((address, part))));
+fn note(noted: Noted) {
+    READS.with_borrow_mut(|reads| reads.as_mut().map(|reads| reads.insert(noted)));
+}
+
+impl Read {
+    pub fn note(self) {
+        note(Noted::Other(self));
+    }
 }
 
 /// A part of a [`Function`], each use of which is noted.
@@ -51,7 +57,7 @@ impl<T> Deref for Watched<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        note(self, Part::Code);
+        note(Noted::Part(std::ptr::from_ref(self).addr(), None));
         &self.0
     }
 }
@@ -73,19 +79,15 @@ impl<'a, T> IntoIterator for &'a Watched<Vec<T>> {
 
 impl Function {
     pub fn site(&self, id: SiteId) -> &super::Site {
-        note(self, Part::Site(id));
+        note(Noted::Part(std::ptr::from_ref(self).addr(), Some(id)));
         &self.sites.0[id.index()]
-    }
-
-    pub fn note_summary_read(&self) {
-        note(self, Part::Summary);
     }
 }
 
 impl Program {
     /// For work that goes through the globals without being led to them.
     pub fn all_globals(&self) -> impl Iterator<Item = (GlobalId, &Global)> {
-        note(self, Part::AllGlobals);
+        Read::AllGlobals.note();
         (0..).map(GlobalId).zip(&self.globals)
     }
 }
@@ -98,15 +100,13 @@ pub fn watch<T>(program: &Program, work: impl FnOnce() -> T) -> (T, Vec<Read>) {
     READS.with_borrow_mut(|outer| outer.as_mut().map(|outer| outer.extend(&noted)));
 
     let all = program.functions.as_ptr_range();
-    let read = |(address, part): (usize, Part)| {
-        let offset = address.checked_sub(all.start.addr()).filter(|_| address < all.end.addr());
-        let function = offset.map(|offset| FunctionId((offset / size_of::<Function>()) as u32));
-        Some(match part {
-            Part::Code => Read::Code(function?),
-            Part::Site(site) => Read::Site(SiteRef { function: function?, site }),
-            Part::Summary => Read::Summary(function?),
-            Part::AllGlobals => Read::AllGlobals,
-        })
+    let read = |noted| match noted {
+        Noted::Other(read) => Some(read),
+        Noted::Part(address, site) => {
+            let offset = address.checked_sub(all.start.addr()).filter(|_| address < all.end.addr())?;
+            let function = FunctionId((offset / size_of::<Function>()) as u32);
+            Some(site.map_or(Read::Code(function), |site| Read::Site(SiteRef { function, site })))
+        }
     };
     let mut reads: Vec<Read> = noted.into_iter().filter_map(read).collect();
     reads.sort_unstable();

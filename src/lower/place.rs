@@ -337,7 +337,7 @@ impl Lowerer<'_> {
                 return self.snapshot_of_shared(memory);
             }
             access.pointer
-        } else if memory.ty.is_shared() {
+        } else if memory.ty.qualifiers.volatile || (memory.ty.is_shared() && !self.in_spec()) {
             if self.in_spec() {
                 return self.invalid(memory.source, "a specification cannot read a volatile object");
             }

@@ -1,9 +1,10 @@
 //! What the analysis of one function may know of the rest of the program.
 
 use super::call_graph::CallGraph;
-use super::kept::Kept;
+use super::kept::{Kept, Subject};
 use super::summary::Summary;
 use super::symbolic::{Scalar, Shape};
+use crate::ir::watch::Read;
 use crate::ir::{FunctionId, PointerType, Program, SiteRef, TypeId, TypeKind};
 use crate::settings::Settings;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,9 +18,19 @@ pub struct Shared<'a> {
     pub linked_types: FxHashSet<TypeId>,
     summaries: Vec<OnceLock<Arc<Summary>>>,
     /// The limits that the program keeps, once they are proved.
-    pub kept: OnceLock<Vec<Kept>>,
+    pub kept: OnceLock<FxHashMap<Read, Vec<Kept>>>,
     scalar_types: FxHashMap<(Scalar, u16), TypeId>,
     pointer_types: FxHashMap<PointerType, TypeId>,
+}
+
+impl Subject {
+    /// What a look at its limits counts as.
+    pub fn owner(self) -> Read {
+        match self {
+            Subject::Global(id, _) => Read::LimitsOfGlobal(id),
+            Subject::Member(record, _) => Read::LimitsOfType(record),
+        }
+    }
 }
 
 pub struct Context<'a> {
@@ -49,8 +60,10 @@ impl<'a> Context<'a> {
         self.explained.is_some_and(|line| (line.file, line.line) == (loc.file, loc.line))
     }
 
-    pub fn kept(&self) -> &[Kept] {
-        self.tried.as_ref().or(self.kept.get()).map_or(&[], Vec::as_slice)
+    /// The limits of the subject and of the rest of its variable or struct; or all that are on trial.
+    pub fn kept(&self, subject: Subject) -> &[Kept] {
+        subject.owner().note();
+        self.tried.as_ref().or_else(|| self.kept.get()?.get(&subject.owner())).map_or(&[], Vec::as_slice)
     }
 
     pub fn in_cycle(&self, function: FunctionId) -> bool {
@@ -97,7 +110,7 @@ impl<'a> Shared<'a> {
 
     /// The summary of a function that is done.
     pub fn published(&self, function: FunctionId) -> Option<&Arc<Summary>> {
-        self.program.function(function).note_summary_read();
+        Read::Summary(function).note();
         self.summaries[function.index()].get()
     }
 

@@ -1,15 +1,18 @@
 //! What the verifier's results depend on, as the cache needs to know it.
 //!
-//! The cache sees for itself which bodies, sites and summaries an analysis reads, and follows what these mention:
+//! The cache sees for itself which bodies, sites, summaries and limits an analysis reads, and follows what these mention:
 //! contracts, globals with their initialisers, and types. Whatever else an analysis reads must be listed here.
 
 use super::context::{Context, Shared};
 use super::function::Verified;
+use super::kept::Kept;
 use super::search;
 use crate::cache::{FunctionCache, Key, Store};
 use crate::checks::Check;
 use crate::ir::FunctionId;
+use crate::ir::watch::Read;
 use crate::settings::Settings;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::sync::Arc;
@@ -37,18 +40,28 @@ impl<'a> Reuse<'a> {
         self.answer(&("group", group), work)
     }
 
-    /// The answer must depend only on `question`, and on all that the ids in it lead to.
+    /// `work` must stay on this thread, and depend only on `question`, the program and what is published.
     pub fn answer<T: Serialize + DeserializeOwned>(&self, question: &impl Serialize, work: impl FnOnce() -> T) -> T {
         match &self.cache {
-            Some(cache) => cache.answer(&(question, self.shared.kept.get()), work),
+            Some(cache) => cache.answer(question, work),
             None => work(),
         }
+    }
+
+    /// Makes the program's limits known to every function.
+    pub fn publish_limits(&self, limits: Vec<Kept>) {
+        let mut by_owner = FxHashMap::<Read, Vec<Kept>>::default();
+        limits.into_iter().for_each(|kept| by_owner.entry(kept.subject.owner()).or_default().push(kept));
+        for (owner, limits) in &by_owner {
+            self.cache.iter().for_each(|cache| cache.publish(*owner, limits));
+        }
+        self.shared.kept.get_or_init(|| by_owner);
     }
 
     /// Makes the function's summary known to its callers.
     pub fn publish(&self, verified: &Verified) {
         let function = verified.result.function;
-        self.cache.iter().for_each(|cache| cache.publish(function, &verified.summary));
+        self.cache.iter().for_each(|cache| cache.publish(Read::Summary(function), &verified.summary));
         self.shared.publish(function, Arc::clone(&verified.summary));
     }
 

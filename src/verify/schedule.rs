@@ -57,8 +57,7 @@ impl Job<'_> {
 
     fn run(self, shared: &Shared) -> Vec<FunctionResult> {
         let (groups, reuse) = (Groups::new(shared), Reuse::new(shared, self.store));
-        let kept = super::kept::find(shared, &reuse);
-        shared.kept.get_or_init(|| kept);
+        reuse.publish_limits(super::kept::find(shared, &reuse));
         let schedule = Schedule { shared, groups: &groups, reuse: &reuse, progress: self.progress };
         let wanted = groups.in_scope(self.scope);
         let mut chosen = groups.with_callees(&wanted);

@@ -165,3 +165,19 @@ fn a_missing_shard_only_leaves_its_work_to_the_last_run() {
         project.sh(&format!("surec check --shard {wrong}")).exits(2).says("expected K/N");
     }
 }
+
+#[test]
+fn a_new_limit_on_a_static_reaches_its_readers_alone() {
+    let source = |limit| {
+        format!(
+            "static unsigned at;\nstatic const int table[4] = {{1}};\n\
+             void set(unsigned n) {{ if (n < {limit}) at = n; }}\n\
+             int get(void) {{ return table[at]; }}\nint zero(int n) {{ return n / 0; }}\n"
+        )
+    };
+    let project = Sandbox::with(&[("a.c", &source(4))]);
+    let (before, _) = same_as_cold(&project, "");
+    project.write("a.c", source(9));
+    let (after, verified) = same_as_cold(&project, "");
+    assert!(before != after && verified == 2, "{verified}");
+}

@@ -176,3 +176,42 @@ int factorial(int n) pre(n in 0..6) decrease(n) { return n == 0 ? 1 : n * factor
     instance("tripel", "1").exits(2).says("`triple`");
     instance("triple", "result ==").exits(2).says("expected an expression");
 }
+
+#[test]
+fn written_contracts_verify_with_nothing_inferred() {
+    let source = "\
+struct queue { _Atomic unsigned head; int slots[4]; void (*notify)(struct queue *); };
+typedef unsigned char block[4][4];
+static void mark(block *state) { (*state)[3][3] = 1; }
+void mark_bytes(unsigned char *bytes) { mark((block *)bytes); }
+void poke(struct queue *queue) { if (queue->notify) queue->notify(queue); }
+void clear(int *items, unsigned count) { for (unsigned i = 0; items && i < count; i++) items[i] = 0; }
+";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    sandbox.sh("surec check --require-contracts").exits(1);
+    sandbox.sh("surec infer --write && surec check --require-contracts").exits(0);
+    assert!(sandbox.read("a.c").contains("_ecv_writes(some(void))"));
+    assert_eq!(sandbox.sh("surec infer --diff").exits(0).out, "");
+
+    // The guard comes first, so the written clause still admits a null pointer.
+    sandbox.write("a.c", sandbox.read("a.c") + "void none(void) { clear(0, 3); }\n");
+    sandbox.sh("surec check --require-contracts").exits(0);
+    sandbox.write("a.c", sandbox.read("a.c") + "void pure(struct queue *q) _ecv_pre(q) _ecv_writes() { poke(q); }\n");
+    sandbox.sh("surec check").exits(1).says("[frame]");
+}
+
+#[test]
+fn a_contract_may_read_an_atomic_but_not_a_volatile() {
+    let source = "#include <ecv.h>\n_Atomic int level;\nvoid f(void) pre(level == 1) { assert(level == 1); }\n";
+    // An interrupt may still change it before the body reads it.
+    Sandbox::with(&[("a.c", source)]).sh("surec check").exits(1).says("[assertion]");
+    Sandbox::with(&[("a.c", &source.replace("_Atomic", "volatile"))]).sh("surec check").exits(2);
+}
+
+#[test]
+fn a_line_of_a_project_is_replayed_with_its_other_files() {
+    let (library, user) = BAD_CALL.split_at(BAD_CALL.find("int nobody").unwrap());
+    let sandbox = Sandbox::with(&[("share.c", library), ("user.c", &format!("int share(int);\n{user}"))]);
+    sandbox.sh("surec replay user.c:4").exits(2).says("`share` has no body");
+    sandbox.sh("surec init && surec replay user.c:4").exits(0).says("100 / parts");
+}

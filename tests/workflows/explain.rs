@@ -54,3 +54,27 @@ fn a_failure_shows_the_gap_the_input_and_the_missing_clause() {
 fn a_line_with_no_obligation_is_refused() {
     explain("a.c:4").exits(2).says("nothing to explain at a.c:4");
 }
+
+#[test]
+fn invariants_share_their_versions_and_assignments_are_named() {
+    let source = "\
+int find(const int *a, int n, int x)
+{
+    int low = 0, high = n;
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (a[middle] < x) low = middle + 1; else high = middle;
+    }
+    return low;
+}
+";
+    let ran = Sandbox::with(&[("a.c", source)]).sh("surec explain a.c:6").exits(0).never_says("low4");
+    ran.says("middle1 = low").says("middle1 in a.lwb..a.upb").says("decide these:\n  proved (");
+}
+
+#[test]
+fn a_proof_by_unrolling_says_so() {
+    let source =
+        "#include <ecv.h>\nunsigned f(unsigned n) pre(n <= 5) post(result > 0) { return n ? n * f(n - 1) : 1; }\n";
+    Sandbox::with(&[("a.c", source)]).sh("surec explain a.c:2").exits(0).says("unrolled").never_says("does not follow");
+}

@@ -1,6 +1,7 @@
 //! surec as people use it: from a shell, make, CMake, git and a browser.
 
 mod baseline;
+mod budget;
 mod builds;
 mod cache;
 mod check;

@@ -192,6 +192,8 @@ impl<'a> Lowerer<'a> {
     pub fn emit_writing(&mut self, op: Op, target: Option<&Memory>, source: Source) {
         let by_callee = if self.has_kinds_in_force() { self.written_by_callee(&op) } else { None };
         let applies = |frame: &&Frame| match target {
+            // `some(void)` is any object at all.
+            _ if frame.kinds.iter().any(|(ty, ..)| ty.is_void()) => false,
             Some(memory) if frame.kinds.iter().any(|(ty, member, _)| is_of_kind(memory, ty, member.as_deref())) => {
                 false
             }

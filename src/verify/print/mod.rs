@@ -190,15 +190,23 @@ impl<'r, 'a> Printer<'r, 'a> {
 
     /// As an implication whose conclusion is the part that speaks of the most memory.
     fn disjunction(&mut self, excluded: &[Term]) -> Option<Text> {
+        // A pointer is tested before anything reads through it.
+        let is_guard = |printer: &mut Self, part: Term| match printer.run.prover.terms.leaves(part).iter().max() {
+            Some(&object) if printer.run.prover.terms.nonzero(object) == part => {
+                excluded.iter().any(|&other| printer.dereferences(other, object))
+            }
+            _ => false,
+        };
         let weight = |printer: &mut Self, part: Term| {
             let leaves = printer.run.prover.terms.leaves(part);
             let extents = leaves
                 .iter()
                 .any(|&leaf| matches!(printer.run.meaning(leaf), Some(Meaning::PartOf(_, Part::After | Part::Before))));
-            (printer.run.conclusions.contains(&part), extents, leaves.len(), part)
+            (!is_guard(printer, part), printer.run.conclusions.contains(&part), extents, leaves.len(), part)
         };
-        let last = excluded.iter().map(|&part| weight(self, part)).max()?.3;
-        let premises: Vec<Term> = excluded.iter().copied().filter(|&part| part != last).collect();
+        let last = excluded.iter().map(|&part| weight(self, part)).max()?.4;
+        let mut premises: Vec<Term> = excluded.iter().copied().filter(|&part| part != last).collect();
+        premises.sort_by_cached_key(|&part| !is_guard(self, part));
         let conclusion = self.run.prover.terms.not(last);
         Some(Text(
             format!("{} => {}", self.conjunction(&premises)?.0, self.operand(conclusion, Binding::Or)?),

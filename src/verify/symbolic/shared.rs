@@ -74,8 +74,9 @@ impl Executor<'_> {
         } else {
             Vec::new()
         };
-        let valid =
-            self.context.kept().iter().any(|kept| kept.limit == Limit::Valid && subjects.contains(&kept.subject));
+        let valid = subjects.iter().any(|&subject| {
+            self.context.kept(subject).iter().any(|kept| (kept.subject, kept.limit) == (subject, Limit::Valid))
+        });
         let mut sources = Vec::new();
         if let Some(pointee) = pointee.filter(|_| valid)
             && self.add_sources(state.path, (Term::TRUE, undisturbed), pointee, &mut sources).is_some()
@@ -106,7 +107,7 @@ impl Executor<'_> {
 
     /// While limits are on trial, what is known of a read is attached later.
     fn rely(&mut self, state: &mut State, subject: Subject, Probe { at, shape, .. }: Probe, value: Value) {
-        if !self.context.kept().iter().any(|kept| kept.subject == subject) {
+        if !self.context.kept(subject).iter().any(|kept| kept.subject == subject) {
             return;
         }
         let (path, memory) = (self.prover.facts.mark(state.path), state.memory);
@@ -115,7 +116,7 @@ impl Executor<'_> {
             self.trace.sightings.push(read);
             path
         } else {
-            let relied = self.relied(self.context.kept(), read);
+            let relied = self.relied(self.context.kept(subject), read);
             self.prover.assume(path, relied)
         };
     }
@@ -258,12 +259,18 @@ impl Executor<'_> {
         }
     }
 
+    /// Those on trial, or else those that the run has met.
     fn kept_variables(&self, volatile: bool) -> Vec<(GlobalId, u64, TypeId)> {
         let place = |kept: &Kept| match kept.subject {
             Subject::Global(id, offset) if kept.volatile == volatile => Some((id, offset, kept.ty)),
             _ => None,
         };
-        let mut places: Vec<_> = self.context.kept().iter().filter_map(place).collect();
+        let of_object =
+            |kind| if let Kind::Global(id) = kind { self.context.kept(Subject::Global(id, 0)) } else { &[] };
+        let mut places: Vec<_> = match &self.context.tried {
+            Some(tried) => tried.iter().filter_map(place).collect(),
+            None => self.objects.iter().flat_map(|object| of_object(object.kind)).filter_map(place).collect(),
+        };
         places.dedup();
         places
     }
@@ -319,7 +326,7 @@ impl Executor<'_> {
     pub(super) fn limit_entry_content(&mut self, id: GlobalId, probe: Probe, value: Value) {
         let atom = if probe.shape.scalar == Scalar::Pointer { value.pointer().object } else { value.number() };
         let subject = self.prover.terms.value(probe.at.offset).map(|offset| Subject::Global(id, offset as u64));
-        let limits = self.context.kept();
+        let limits = self.context.kept(Subject::Global(id, 0));
         if self.context.tried.is_none()
             && limits.iter().any(|kept| Some(kept.subject) == subject && !kept.volatile)
             && self.meaning(atom).is_some()

@@ -2,7 +2,7 @@
 
 use super::bounds::Search;
 use super::query::Query;
-use super::{Answer, Effort, Facts, Path, Term, Terms, self_check};
+use super::{Answer, Effort, Facts, Model, Path, Term, Terms, self_check};
 
 const GLANCE_FUEL: u32 = 20;
 const SEARCH_FUEL: u32 = 60;
@@ -75,6 +75,18 @@ impl Prover {
 
     /// Whether `formula` can hold at `path`.
     pub fn satisfy(&mut self, path: Path, formula: Term, effort: Effort) -> Answer {
+        self.satisfy_narrowing(path, formula, effort, |_, _| None)
+    }
+
+    /// As [`Self::satisfy`], but `narrow` may answer each model with a stronger formula, which is then
+    /// asked of the same solver. The answer is to the last formula.
+    pub fn satisfy_narrowing(
+        &mut self,
+        path: Path,
+        mut formula: Term,
+        effort: Effort,
+        mut narrow: impl FnMut(&mut Terms, &mut Model) -> Option<Term>,
+    ) -> Answer {
         if formula == Term::FALSE {
             return Answer::Impossible;
         }
@@ -86,10 +98,17 @@ impl Prover {
             Effort::Full => 300_000,
             Effort::Exact => 2_000_000,
         };
-        let most = most.min(self.budget.saturating_sub(self.steps).saturating_add(40_000));
+        let left = self.budget.saturating_sub(self.steps).saturating_add(40_000);
         let hypotheses = self.facts.hypotheses(&mut self.terms, path);
-        let (answer, steps) =
-            Query::new(&mut self.terms, hypotheses, effort, self.z3_queries < self.z3_allowance).ask(formula, most);
+        let mut query = Query::new(&mut self.terms, hypotheses, effort, self.z3_queries < self.z3_allowance);
+        let mut answer = query.ask(formula, most.min(left));
+        while let (Answer::Possible(model), false) = (&mut answer, query.cost().asked_z3)
+            && let Some(stronger) = narrow(query.terms, model)
+        {
+            formula = stronger;
+            answer = query.ask(formula, most.min(left.saturating_sub(query.cost().own)));
+        }
+        let steps = query.cost();
         self.steps += steps.own;
         if matches!(answer, Answer::Impossible) && self_check::is_due() {
             self_check::confirm(self, path, formula, false);

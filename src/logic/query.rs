@@ -34,7 +34,7 @@ const LAZY_ROUNDS: u32 = 6;
 const MAX_POINT_LEMMAS: u32 = 24;
 
 pub(super) struct Query<'a> {
-    terms: &'a mut Terms,
+    pub terms: &'a mut Terms,
     solver: Solver,
     effort: Effort,
     with_z3: bool,
@@ -68,15 +68,20 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// The answer, and the steps that it took.
-    pub fn ask(mut self, formula: Term, budget: u64) -> (Answer, Cost) {
-        let answer = self.refine(formula, budget).unwrap_or_else(|GaveUp| self.ask_z3(budget));
-        (answer, Cost { own: self.steps + self.solver.steps(), asked_z3: self.asked_z3 })
+    /// Whether the formula can hold along with those asked before, within this many more steps.
+    pub fn ask(&mut self, formula: Term, steps: u64) -> Answer {
+        let budget = if self.asserted.is_empty() { steps } else { self.cost().own + steps };
+        self.refine(formula, budget).unwrap_or_else(|GaveUp| self.ask_z3(budget))
+    }
+
+    pub fn cost(&self) -> Cost {
+        Cost { own: self.steps + self.solver.steps(), asked_z3: self.asked_z3 }
     }
 
     fn refine(&mut self, formula: Term, budget: u64) -> Result<Answer, GaveUp> {
+        let is_first = self.asserted.is_empty();
         self.assert(vec![formula])?;
-        let nearest = self.take_hypotheses(None, true);
+        let nearest = if is_first { self.take_hypotheses(None, true) } else { Vec::new() };
         self.assert(nearest)?;
         for round in 0..MAX_ROUNDS {
             if self.steps + self.solver.steps() > budget {

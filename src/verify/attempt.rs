@@ -18,7 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 const INFERENCE_ROUNDS: usize = 3;
 /// What each search for invariants may spend beyond its share of the budget.
-const INVARIANT_STEPS: u64 = 600_000;
+const INVARIANT_STEPS: u64 = 1_500_000;
 /// The exact outcome of a longer run would only slow its callers down.
 const LARGE: u64 = 400;
 /// How often one attempt may ask Z3, for a closed function and for any other.
@@ -190,7 +190,8 @@ impl<'a> Attempt<'a> {
             let (before, left) = (self.run.prover.spent(), budget.saturating_sub(self.run.prover.steps));
             let extra = if left == 0 || self.is_hopeless_on_sight() { 0 } else { INVARIANT_STEPS };
             self.run.prover.allow(left / 2 + extra);
-            self.invariants.strengthen(&mut self.run, depth);
+            let open: Vec<Term> = self.open.iter().map(|goal| goal.formula).collect();
+            self.invariants.strengthen(&mut self.run, depth, &open);
             self.run.prover.budget = budget + extra.min(self.run.prover.spent() - before);
         }
         let mut failures: BTreeMap<SiteId, usize> = BTreeMap::new();

@@ -34,7 +34,7 @@ pub fn attempt(attempt: &mut Attempt) {
     }
     for (found, proved) in run.trace.loops.clone().iter().zip(&invariants.proved) {
         let line = run.program.function(found.function).body.as_ref().map(|body| body.loops[found.id.index()].loc.line);
-        let keep = super::infer::wording::of_loop(run, found, proved, &[]).keep;
+        let keep: Vec<String> = proved.iter().map(|&invariant| shown(run, invariant)).collect();
         eprintln!("  loop {}: {} invariants: {}", line.unwrap_or(0), proved.len(), keep.join("; "));
     }
     for goal in open.iter() {

@@ -1,14 +1,19 @@
 //! Formulas that may be invariants of a loop, drawn from how its variables move and what is tested.
 
 mod claims;
+mod growth;
 mod ranges;
 mod steps;
 
+use super::variants::ring_size;
 use super::{comparisons, subjects};
 use crate::logic::{Linear, Memo, Node, Term};
 use crate::verify::symbolic::{CutLoop, Executor, Variable};
 use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
 use steps::Steps;
+
+const LONGEST_TEST: u32 = 300;
 
 /// How many kinds of candidate are tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +66,7 @@ struct Generator<'r, 'a> {
     complete: Vec<Candidate>,
 }
 
-pub fn of_loop(run: &mut Executor, index: usize, depth: Depth) -> Vec<Candidate> {
+pub fn of_loop(run: &mut Executor, index: usize, depth: Depth, open: &[Term]) -> Vec<Candidate> {
     let found = run.trace.loops[index].clone();
     let steps = Steps::of(&mut run.prover.terms, &found.variables);
     let Some(back) = &found.back else { return Vec::new() };
@@ -70,8 +75,9 @@ pub fn of_loop(run: &mut Executor, index: usize, depth: Depth) -> Vec<Candidate>
     let limits = guards.filter(|&guard| matches!(terms.node(guard), Node::AtMostZero(_)));
     let limits = limits.map(|guard| terms.children(guard)[0]).collect();
     let mut generator = Generator { run, found, steps, limits, formulas: Default::default(), complete: Vec::new() };
-    let tests = generator.tests(depth);
+    let tests = generator.tests(depth, open);
     generator.movements(depth);
+    generator.growth(open);
     tests.iter().for_each(|&(test, own)| generator.around(test, own || depth == Depth::Thorough));
     generator.over_ranges(depth);
     generator.claimed(&tests);
@@ -144,7 +150,7 @@ impl Generator<'_, '_> {
     }
 
     /// The differences that are compared with zero in and after the loop, each with whether it is the loop's own.
-    fn tests(&mut self, depth: Depth) -> Vec<(Term, bool)> {
+    fn tests(&mut self, depth: Depth, open: &[Term]) -> Vec<(Term, bool)> {
         let limit = if depth == Depth::Common { 20 } else { 32 };
         let conditions = self.run.trace.conditions.clone();
         let own = self.found.conditions.clone();
@@ -159,13 +165,21 @@ impl Generator<'_, '_> {
         }
         let mut tests: indexmap::IndexMap<Term, bool> = Default::default();
         let nexts: Vec<Term> = self.found.variables.iter().map(|variable| variable.next).collect();
-        let sources = conditions[own.clone()]
+        // What calls return comes last, behind the branches and the goals.
+        let branches = self.run.trace.branches.iter().filter_map(|&path| self.run.prover.facts.last_choice(path));
+        let telling: FxHashSet<Term> = branches.map(|choice| choice.0).chain(open.iter().copied()).collect();
+        let terms = &mut self.run.prover.terms;
+        let (first, rest): (Vec<Term>, Vec<Term>) =
+            conditions[own.clone()].iter().partition(|&&it| telling.contains(&it) || telling.contains(&terms.not(it)));
+        let sources = first
             .iter()
+            .chain(&rest)
             .chain(&nexts)
             .map(|&formula| (formula, true))
             .chain(conditions[own.end..].iter().take(400).map(|&formula| (formula, false)));
         for (formula, is_own) in sources {
-            if self.run.prover.terms.age(formula) < self.found.age || tests.len() >= limit {
+            let is_long = self.run.prover.terms.size(formula) > LONGEST_TEST && !nexts.contains(&formula);
+            if self.run.prover.terms.age(formula) < self.found.age || tests.len() >= limit || is_long {
                 continue;
             }
             for comparison in comparisons(&self.run.prover.terms, [formula], 12) {
@@ -236,7 +250,7 @@ impl Generator<'_, '_> {
             let Variable { head, entry, next, auxiliary } = variable;
             self.add_order(head, entry, false);
             if auxiliary {
-                self.add_order(head, Term::ONE, false);
+                self.add_order(head, Term::ONE, depth == Depth::Thorough);
                 continue;
             }
             let terms = &mut self.run.prover.terms;
@@ -246,6 +260,13 @@ impl Generator<'_, '_> {
             formulas.extend(
                 [terms.at_most(low, head), terms.at_most(head, high)].into_iter().filter(|_| range.is_finite()),
             );
+            // An index that is reduced in each iteration starts wherever it does.
+            let (later, unmoved) = (terms.range(next), terms.equal(head, entry));
+            if later.high < range.high && later.high.abs() < 1 << 16 {
+                let high = terms.int(later.high);
+                let reduced = terms.at_most(head, high);
+                formulas.push(terms.or(unmoved, reduced));
+            }
             let stride = self.steps.stride(index);
             if stride > 1 {
                 let moved = terms.sub(head, entry);
@@ -253,6 +274,12 @@ impl Generator<'_, '_> {
                 formulas.push(terms.is_zero(rest));
             }
             formulas.into_iter().for_each(|formula| self.add(formula, depth == Depth::Thorough));
+            if let Some(size) = ring_size(&mut self.run.prover.terms, &variable) {
+                let inside = self.run.prover.terms.less(head, size);
+                if self.run.prover.terms.age(size) < self.found.age {
+                    self.add(inside, true);
+                }
+            }
             // A value that it is given may bound it.
             let plain = self.run.prover.terms.without_wraps(next);
             for given in self.branches(plain, 3) {

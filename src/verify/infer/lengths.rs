@@ -2,8 +2,8 @@
 
 use super::subjects;
 use crate::ir::{RegId, TypeKind};
-use crate::logic::Term;
-use crate::verify::symbolic::{Executor, Meaning, Object, Part, Value};
+use crate::logic::{Node, Path, Term};
+use crate::verify::symbolic::{Executor, Meaning, Memory, Object, Part, Value};
 
 /// Parts of names that say how many, and those that say which.
 const LENGTH_WORDS: &[&str] = &[
@@ -55,8 +55,9 @@ pub fn of(run: &mut Executor, buffer: &Object) -> Vec<Length> {
     (own.0..function.parameters.len() as u32).chain((0..own.0).rev()).map(RegId).filter_map(length).collect()
 }
 
-/// That each buffer whose extent the goal speaks of is as long as its length says.
-pub fn promised(run: &mut Executor, goal: Term) -> Vec<Term> {
+/// That each buffer whose extent the goal speaks of is as long as its length says. With `or_string`,
+/// one that a loop scans for a terminator may have that instead.
+pub fn promised(run: &mut Executor, goal: Term, or_string: bool) -> Vec<Term> {
     let mut promises = Vec::new();
     for subject in subjects(&run.prover.terms, goal) {
         let Some(Meaning::PartOf(object, Part::After)) = run.meaning(subject) else { continue };
@@ -65,10 +66,27 @@ pub fn promised(run: &mut Executor, goal: Term) -> Vec<Term> {
         let is_record = buffer.element.is_some_and(|ty| matches!(run.program.ty(ty).kind, TypeKind::Record { .. }));
         if let Some(length) = of(run, &buffer).first().filter(|_| !is_record) {
             let bytes = run.prover.terms.scale(length.count, length.unit);
-            promises.push(run.prover.terms.at_most(bytes, length.room));
+            let mut promise = run.prover.terms.at_most(bytes, length.room);
+            if or_string && length.unit == 1 && is_scanned(run, object) {
+                let end = run.string_length(Path::ROOT, Memory::ENTRY, buffer.pointer);
+                let ends = run.prover.terms.less(end, length.room);
+                promise = run.prover.terms.or(promise, ends);
+            }
+            promises.push(promise);
         }
     }
     promises
+}
+
+/// Whether a loop goes on only while a byte of the object is not zero.
+fn is_scanned(run: &Executor, object: Term) -> bool {
+    let (terms, facts) = (&run.prover.terms, &run.prover.facts);
+    let loops = run.trace.loops.iter().filter_map(|found| Some((found.head.path, found.back.as_ref()?.path)));
+    loops.flat_map(|(head, back)| facts.guards(head, back)).flat_map(|guard| terms.conjuncts(guard)).any(|test| {
+        let Node::Not(zero) = *terms.node(test) else { return false };
+        matches!(*terms.node(zero), Node::IsZero(byte)
+            if matches!(run.meaning(byte), Some(Meaning::Content(..))) && terms.children(byte)[0] == object)
+    })
 }
 
 /// The words of a name in any style: `bufLen`, `buf_len` and `BUF_LEN` have the same.

@@ -12,32 +12,35 @@ pub mod variants;
 mod weaken;
 pub mod wording;
 
-use crate::logic::{Answer, Effort, Node, Path, Prover, Term, Terms};
+use crate::logic::{Answer, Effort, Model, Node, Path, Prover, Term, Terms};
 
 /// Which of the formulas hold at `path`, given `supposed`. One counterexample rules out many.
 pub fn those_that_hold(prover: &mut Prover, path: Path, supposed: Term, formulas: &[Term]) -> Vec<bool> {
     let mut holds: Vec<bool> = formulas.iter().map(|&formula| formula != Term::FALSE).collect();
-    loop {
-        let all = prover.terms.all((0..formulas.len()).filter(|&at| holds[at]).map(|at| formulas[at]));
-        let failure = prover.terms.not(all);
-        let failure = prover.terms.and(supposed, failure);
+    let failure = |terms: &mut Terms, holds: &[bool]| {
+        let all = terms.all((0..formulas.len()).filter(|&at| holds[at]).map(|at| formulas[at]));
+        let failure = terms.not(all);
+        terms.and(supposed, failure)
+    };
+    let narrow = |terms: &mut Terms, model: &mut Model, holds: &mut [bool]| {
         let mut progress = false;
-        match prover.satisfy(path, failure, Effort::Light) {
+        for (holds, &formula) in holds.iter_mut().zip(formulas).filter(|entry| *entry.0) {
+            *holds = model.holds(terms, formula) != Some(false);
+            progress |= !*holds;
+        }
+        progress.then(|| failure(terms, holds))
+    };
+    let mut question = Some(failure(&mut prover.terms, &holds));
+    while let Some(formula) = question.take() {
+        match prover.satisfy_narrowing(path, formula, Effort::Light, |terms, model| narrow(terms, model, &mut holds)) {
             Answer::Impossible => return holds,
-            Answer::Possible(mut model) => {
-                for (holds, &formula) in holds.iter_mut().zip(formulas).filter(|entry| *entry.0) {
-                    *holds = model.holds(&prover.terms, formula) != Some(false);
-                    progress |= !*holds;
-                }
-            }
+            Answer::Possible(mut model) => question = narrow(&mut prover.terms, &mut model, &mut holds),
             Answer::Unknown => {}
         }
-        if !progress {
-            let path = prover.assume(path, supposed);
-            one_by_one(prover, path, formulas, &mut holds);
-            return holds;
-        }
     }
+    let path = prover.assume(path, supposed);
+    one_by_one(prover, path, formulas, &mut holds);
+    holds
 }
 
 /// Formulas that are too much for one query. The first get the most effort.

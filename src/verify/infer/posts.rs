@@ -5,6 +5,7 @@ use crate::ir::RegId;
 use crate::logic::{Answer, Effort, Interval, Memo, Node, Path, Term, Terms};
 use crate::verify::symbolic::{Executor, Meaning, Memory, Pointer, Probe, Scalar, Shape, Value};
 use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
 const MAX_OUTPUTS: usize = 14;
@@ -165,10 +166,17 @@ fn candidates(run: &mut Executor, open: &[Output], renewed: &Renewed) -> Vec<Ter
     let limits = limits(run);
     let mut candidates = IndexSet::new();
     let terms = &mut run.prover.terms;
+    let starts = run.trace.loops.iter().flat_map(|found| &found.variables).map(|variable| variable.entry);
+    let mut tested = FxHashSet::default();
+    terms.walk(run.trace.conditions.iter().copied().chain(starts), |term| tested.insert(term));
     for output in open {
-        let before = renewed.iter().find(|entry| entry.1 == output.variable).map(|entry| entry.0);
-        let is_flag =
-            matches!(output.role, Role::Flag | Role::NullResult) || terms.range(output.value).within(Interval::BIT);
+        let mut before = renewed.iter().find(|entry| entry.1 == output.variable).map(|entry| entry.0);
+        // What a mere output held before matters only if it is left alone.
+        if let Some(unread) = before.take_if(|before| !tested.contains(before)) {
+            candidates.extend([terms.at_most(unread, output.variable), terms.at_most(output.variable, unread)]);
+        }
+        let is_flag = matches!(output.role, Role::Flag | Role::NullResult)
+            || output.role == Role::Result && is_code(terms, output.value);
         let own: &[Term] = if is_flag { &[] } else { &limits };
         for &limit in [Term::ZERO].iter().chain(&before).chain(own) {
             let variable = output.variable;
@@ -199,6 +207,17 @@ fn candidates(run: &mut Executor, open: &[Output], renewed: &Renewed) -> Vec<Ter
         candidates.extend((again != *clause).then_some(again));
     }
     candidates.into_iter().filter(|&candidate| candidate != Term::TRUE && candidate != Term::FALSE).collect()
+}
+
+/// Whether the value is one of a few constants, which it makes no sense to compare with lengths.
+fn is_code(terms: &Terms, value: Term) -> bool {
+    let mut only_constants = true;
+    terms.walk([value], |term| {
+        let is_choice = matches!(terms.node(term), Node::Select(..));
+        only_constants &= is_choice || terms.is_formula(term) || terms.value(term).is_some();
+        is_choice
+    });
+    only_constants || terms.range(value).within(Interval::BIT)
 }
 
 /// The parameters, and the values on entry and constants that the code compares with.

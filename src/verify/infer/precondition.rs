@@ -107,34 +107,21 @@ impl Precondition {
         false
     }
 
-    /// Adds that an amount by which the loop moves is positive, or negative, if the loop then ends.
+    /// Adds a condition under which the loop ends; says whether it found one.
     pub fn extend_for_progress(&mut self, run: &mut Executor, index: usize, origin: SiteRef) -> bool {
         let found = run.trace.loops[index].clone();
-        let mut amounts = indexmap::IndexSet::new();
-        for variable in &found.variables {
-            let terms = &mut run.prover.terms;
-            let plain = terms.without_wraps(variable.next);
-            terms.walk([plain], |term| {
-                amounts.extend(
-                    matches!(terms.node(term), Node::Apply(..)).then_some(term).filter(|&term| terms.age(term) == 0),
-                );
-                !terms.is_formula(term) && !matches!(terms.node(term), Node::Apply(..))
-            });
-        }
-        for amount in amounts.into_iter().take(2) {
-            for clause in [run.prover.terms.less(Term::ZERO, amount), run.prover.terms.less(amount, Term::ZERO)] {
-                let (length, Some(back)) = (self.clauses.len(), &found.back) else { return false };
-                if clause == Term::FALSE || !can_be_said(run, clause) {
-                    continue;
-                }
-                self.add(run, clause, origin);
-                if matches!(variants::ending(run, &found, &[], false), Ending::Proved(_))
-                    && self.rules_out_nothing(run, length, back.path, &[clause])
-                {
-                    return true;
-                }
-                self.truncate(run, length);
+        for (clause, thorough) in variants::conditions(run, &found) {
+            let (length, Some(back)) = (self.clauses.len(), &found.back) else { return false };
+            if clause == Term::FALSE || !can_be_said(run, clause) {
+                continue;
             }
+            self.add(run, clause, origin);
+            if matches!(variants::ending(run, &found, &[], thorough), Ending::Proved(_))
+                && self.rules_out_nothing(run, length, back.path, &[clause])
+            {
+                return true;
+            }
+            self.truncate(run, length);
         }
         false
     }

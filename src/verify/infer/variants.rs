@@ -4,8 +4,8 @@
 //! down. That signed arithmetic does not run past its range is an obligation of its own.
 
 use super::comparisons;
-use crate::logic::{Answer, Effort, Memo, Model, Node, Path, Prover, Term};
-use crate::verify::symbolic::{CutLoop, Executor};
+use crate::logic::{Answer, Effort, Memo, Model, Node, Operator, Path, Prover, Term, Terms};
+use crate::verify::symbolic::{CutLoop, Executor, Variable};
 use indexmap::IndexSet;
 
 pub enum Ending {
@@ -37,6 +37,56 @@ pub fn ending(run: &mut Executor, found: &CutLoop, invariants: &[Term], thorough
     Ending::Open(steps.first().map_or(Term::FALSE, |&(before, after)| run.prover.terms.less(after, before)))
 }
 
+/// Conditions on entry under which the loop may end, each with whether that takes a thorough search:
+/// an amount by which it moves has one sign, or the place where it stops is one that it comes to.
+pub fn conditions(run: &mut Executor, found: &CutLoop) -> Vec<(Term, bool)> {
+    let (terms, mut amounts) = (&mut run.prover.terms, IndexSet::new());
+    for variable in &found.variables {
+        let plain = terms.without_wraps(variable.next);
+        terms.walk([plain], |term| {
+            let is_leaf = matches!(terms.node(term), Node::Apply(..));
+            amounts.extend((is_leaf && terms.age(term) == 0).then_some(term));
+            !terms.is_formula(term) && !is_leaf
+        });
+    }
+    let signs = amounts.into_iter().take(2).flat_map(|it| [terms.less(Term::ZERO, it), terms.less(it, Term::ZERO)]);
+    let mut conditions: Vec<(Term, bool)> = signs.map(|sign| (sign, false)).collect();
+    let guards = found.back.iter().flat_map(|back| run.prover.facts.guards(found.head.path, back.path));
+    for test in comparisons(terms, guards, 6) {
+        let Node::IsZero(difference) = *terms.node(test) else { continue };
+        for variable in &found.variables {
+            let sign = terms.linear(difference).coefficient(variable.head);
+            let stop = terms.add_scaled(variable.head, difference, -sign);
+            if sign.abs() == 1 && terms.age(stop) == 0 {
+                let Some(size) = ring_size(terms, variable) else { continue };
+                let inside = [stop, variable.entry].map(|index| {
+                    let last = terms.plus(size, -1);
+                    terms.between(Term::ZERO, index, last)
+                });
+                conditions.push((terms.all(inside), true));
+            }
+        }
+    }
+    conditions
+}
+
+/// How many places there are for an index that each iteration reduces, by a remainder or a test.
+pub fn ring_size(terms: &mut Terms, variable: &Variable) -> Option<Term> {
+    let next = terms.without_wraps(variable.next);
+    match *terms.node(next) {
+        Node::Modulo(_, size) => Some(terms.int(size)),
+        Node::Binary(Operator::Rem, _, size) => Some(size),
+        Node::Select(test, a, b) if [a, b].contains(&Term::ZERO) => {
+            let (stepped, difference) = (terms.add(a, b), terms.children(*comparisons(terms, [test], 1).first()?)[0]);
+            let sign = terms.linear(difference).coefficient(variable.head);
+            let size = terms.add_scaled(stepped, difference, -sign);
+            // `stepped < size` is held as `stepped - size + 1 <= 0`.
+            Some(terms.plus(size, i128::from(sign > 0 && matches!(terms.node(test), Node::AtMostZero(_)))))
+        }
+        _ => None,
+    }
+}
+
 /// The likeliest first: how far each test is from failing, then each variable.
 fn measures(run: &mut Executor, found: &CutLoop, invariants: &[Term], back: Path, thorough: bool) -> Vec<Term> {
     let mut guards: Vec<Term> = run.prover.facts.guards(found.head.path, back).collect();
@@ -55,6 +105,14 @@ fn measures(run: &mut Executor, found: &CutLoop, invariants: &[Term], back: Path
             let slack =
                 terms.sub(if matches!(terms.node(test), Node::IsZero(_)) { Term::ZERO } else { Term::ONE }, difference);
             measures.extend([slack, difference]);
+            // An index that goes round a ring until it meets another.
+            if thorough && matches!(terms.node(test), Node::IsZero(_)) && terms.range(difference).is_finite() {
+                let lap = terms.range(difference).magnitude() + 1;
+                for ahead in [slack, difference] {
+                    let (is_ahead, round) = (terms.at_most(Term::ZERO, ahead), terms.plus(ahead, 2 * lap));
+                    measures.insert(terms.select(is_ahead, ahead, round));
+                }
+            }
         }
     }
     // A scan's distance from the end of its string or array reads better than one from its type's limit.

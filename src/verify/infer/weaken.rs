@@ -1,8 +1,8 @@
 //! From a goal at some point of a function to conditions on its entry that would give it.
 
 use super::{lengths, subjects};
-use crate::logic::{Bound, Linear, Node, Path, Term};
-use crate::verify::symbolic::{Executor, Meaning, Part};
+use crate::logic::{Bound, Linear, Node, Operator, Path, Prover, Term};
+use crate::verify::symbolic::{Executor, Meaning, Part, Variable};
 
 const MAX_DEPTH: u32 = 7;
 const FUEL: u32 = 260;
@@ -11,6 +11,9 @@ const QUOTED_SIZE: u32 = 32;
 /// A type's own limit says something of the code only if it is this small.
 const TELLING_LIMIT: i128 = 1 << 16;
 const SMALLEST_TYPE_LIMIT: i128 = 120;
+/// Orders the bounds to try, ahead of all other costs.
+const UNKNOWN_COST: u32 = 32;
+const MAX_TESTS: usize = 8;
 const MAX_PROPOSALS: usize = 4;
 
 /// Conditions on entry that together should give the goal, and how far they stray from it.
@@ -61,9 +64,34 @@ pub fn proposals(run: &mut Executor, path: Path, goal: Term) -> Proposals {
         let fitting = weakener.formula(path, fitting, 2);
         options = [unwrapped.clone(), both(unwrapped, &fitting), options].concat();
     }
-    options.retain(|option| !option.conditions.iter().any(|&condition| weakener.asks_for_less_room(condition)));
-    options.insert(0, Proposal { conditions: lengths::promised(weakener.run, goal), cost: 0 });
-    options
+    let is_quoted = weakener.quotable(goal);
+    options.retain(|option| {
+        let mut is_absurd = |&it: &Term| weakener.asks_for_less_room(it) || !is_quoted && weakener.asks_for_zero(it);
+        !option.conditions.iter().any(&mut is_absurd)
+    });
+    let promised = [true, false].map(|or_string| lengths::promised(run, goal, or_string));
+    let free = |conditions| Proposal { conditions, cost: 0 };
+    let entered = loops_entered(run, path, goal);
+    promised.into_iter().map(free).chain(options).chain(entered.into_iter().map(|test| free(vec![test]))).collect()
+}
+
+/// For each loop whose outcome the goal speaks of, that its first test passes.
+fn loops_entered(run: &mut Executor, path: Path, goal: Term) -> Vec<Term> {
+    let mut tests = Vec::new();
+    let (terms, facts) = (&mut run.prover.terms, &run.prover.facts);
+    for found in &run.trace.loops {
+        let Some(back) = &found.back else { continue };
+        let parting = facts.common_ancestor(path, back.path);
+        let is_after = parting >= found.head.path && facts.guards(found.head.path, parting).next().is_none();
+        let first = facts.guards(found.head.path, back.path).last().filter(|_| is_after);
+        if let Some(test) = first.filter(|_| found.variables.iter().any(|it| terms.leaves(goal).contains(&it.head))) {
+            tests.push(terms.substitute(test, &mut found.variables.iter().map(|it| (it.head, it.entry)).collect()));
+        }
+    }
+    tests.retain(|&test| {
+        run.on_entry(test) && matches!(run.prover.terms.node(test), Node::AtMostZero(_) | Node::Not(_))
+    });
+    tests
 }
 
 impl Weakener<'_, '_> {
@@ -103,10 +131,15 @@ impl Weakener<'_, '_> {
         })
     }
 
+    /// A count of zero makes any loop safe, and is worthless.
+    fn asks_for_zero(&self, condition: Term) -> bool {
+        let terms = &self.run.prover.terms;
+        matches!(*terms.node(condition), Node::AtMostZero(count) if terms.range(count).low == 0 && terms.range(count).high > 1)
+    }
+
     /// The last value up to the bound that a counter takes, if it moves in blocks.
     fn in_blocks(&mut self, atom: Term, excess: Term) -> Option<Linear> {
-        let variables = self.run.trace.loops.iter().flat_map(|found| &found.variables);
-        let variable = *{ variables }.find(|variable| variable.head == atom)?;
+        let variable = self.variable(atom)?;
         let terms = &mut self.run.prover.terms;
         let next = terms.without_wraps(variable.next);
         let step = terms.gap(next, atom).filter(|&step| step > 1 && terms.linear(excess).coefficient(atom) == 1)?;
@@ -250,6 +283,8 @@ impl Weakener<'_, '_> {
         if let Node::Select(condition, ..) = *self.run.prover.terms.node(atom) {
             options.extend(self.by_cases(path, &goal, condition, depth));
         }
+        options.extend(self.through_factor(path, &goal, (atom, factor), depth));
+        options.extend(self.by_induction(path, &goal, (atom, factor), depth));
         let own = self.run.prover.terms.range(atom);
         let extreme = if factor > 0 { own.high } else { own.low };
         if extreme.unsigned_abs() <= TELLING_LIMIT.unsigned_abs()
@@ -258,6 +293,72 @@ impl Weakener<'_, '_> {
             options.extend(costing(self.at_most_zero(path, rest.tightened(), depth), if extreme == 0 { 3 } else { 9 }));
         }
         best(options)
+    }
+
+    /// An index such as `row * width` is greatest in the last row.
+    fn through_factor(&mut self, path: Path, goal: &Linear, (product, factor): (Term, i128), depth: u32) -> Proposals {
+        let Node::Binary(Operator::Mul, a, b) = *self.run.prover.terms.node(product) else { return Vec::new() };
+        let (moving, fixed) = if self.run.prover.terms.age(a) > self.run.prover.terms.age(b) { (a, b) } else { (b, a) };
+        let (sign, mut options) = (factor.signum(), Vec::new());
+        for bound in self.bounds(path, moving, factor > 0) {
+            let terms = &mut self.run.prover.terms;
+            let limit = terms.add_scaled(moving, bound.excess, -sign);
+            let is_plain = bound.given == Term::TRUE && terms.linear(bound.excess).coefficient(moving) == sign;
+            if is_plain && terms.age(limit) < terms.age(moving) && options.len() < 2 {
+                let extreme = terms.mul(limit, fixed);
+                let rest = goal.without(product).combine(1, &terms.linear(extreme), factor);
+                let cost = 1 + u32::from(!self.run.prover.facts.is_choice(bound.at));
+                options
+                    .extend(rest.into_iter().flat_map(|rest| costing(self.at_most_zero(path, rest, depth + 1), cost)));
+            }
+        }
+        options
+    }
+
+    /// A variable that each iteration reduces to a small range is there, or where it started.
+    fn by_induction(&mut self, path: Path, goal: &Linear, (atom, factor): (Term, i128), depth: u32) -> Proposals {
+        let Some(variable) = self.variable(atom).filter(|_| factor > 0) else { return Vec::new() };
+        let terms = &self.run.prover.terms;
+        let high = terms.range(variable.next).high;
+        if high >= terms.range(atom).high.min(TELLING_LIMIT) {
+            return Vec::new();
+        }
+        let cases = [terms.linear(variable.entry), Linear::constant(high)];
+        let [Some(first), Some(later)] = cases.map(|value| goal.without(atom).combine(1, &value, factor)) else {
+            return Vec::new();
+        };
+        both(
+            self.at_most_zero(path, first.tightened(), depth + 1),
+            &self.at_most_zero(path, later.tightened(), depth + 1),
+        )
+    }
+
+    fn variable(&self, head: Term) -> Option<Variable> {
+        self.run.trace.loops.iter().flat_map(|found| &found.variables).find(|variable| variable.head == head).copied()
+    }
+
+    /// The bounds that are known, and those that the tests on the way give if nothing wraps.
+    fn bounds(&mut self, path: Path, atom: Term, above: bool) -> Vec<Bound> {
+        let Prover { terms, facts, .. } = &mut self.run.prover;
+        facts.focus(path);
+        let mut bounds = facts.bounds(terms, atom, above, 40);
+        // A product is bounded by the signs of its factors only where those are known.
+        if matches!(terms.node(atom), Node::Binary(Operator::Mul, ..)) {
+            bounds.retain(|bound| bound.given == Term::TRUE || self.run.prover.evident(path, bound.given));
+            return bounds;
+        }
+        for at in facts.between(Path::ROOT, path).filter(|&at| facts.is_choice(at)).take(MAX_TESTS) {
+            for test in
+                facts.last_choice(at).into_iter().flat_map(|choice| terms.conjuncts(choice.0)).collect::<Vec<_>>()
+            {
+                let Node::AtMostZero(excess) = *terms.node(test) else { continue };
+                let plain = if terms.size(excess) < QUOTED_SIZE { terms.without_wraps(excess) } else { excess };
+                if plain != excess && terms.linear(plain).coefficient(atom).signum() == if above { 1 } else { -1 } {
+                    bounds.push(Bound { excess: plain, given: Term::TRUE, at });
+                }
+            }
+        }
+        bounds
     }
 
     /// A goal that the entry decides. An index that is tested against a parameter suggests that as the extent.
@@ -303,8 +404,7 @@ impl Weakener<'_, '_> {
     }
 
     fn through_bounds(&mut self, path: Path, goal: &Linear, (atom, factor): (Term, i128), depth: u32) -> Proposals {
-        self.run.prover.facts.focus(path);
-        let mut bounds = self.run.prover.facts.bounds(&mut self.run.prover.terms, atom, factor > 0, 40);
+        let mut bounds = self.bounds(path, atom, factor > 0);
         // What a later loop happens to keep of a value does not say where that value comes from.
         let (horizon, prover) = (self.horizon(atom), &self.run.prover);
         bounds.retain(|bound| {
@@ -339,8 +439,10 @@ impl Weakener<'_, '_> {
                     + u32::from(!self.run.prover.facts.is_choice(bound.at))
                     + 2 * u32::from(bound.given != Term::TRUE)
                     + 2 * u32::from(strings)
-                    + 4 * extents as u32;
-                tries.push((cost + 8 * unknowns, bound, rest));
+                    + 4 * extents as u32
+                    // That one operand is at its type's limit leaves no room for the other.
+                    + 12 * u32::from(roomy && rest.constant.abs() < 1 << 16 && extents == 0);
+                tries.push((cost + UNKNOWN_COST * unknowns, bound, rest));
             }
         }
         // Of bounds that differ only in a constant, the tightest comes first.
@@ -373,7 +475,7 @@ impl Weakener<'_, '_> {
                 .filter(|other| other.2.parts == rest.parts && other.2.constant < rest.constant)
                 .count()
                 .min(1) as u32;
-            options.extend(costing(found, cost % 8 + 4 * looseness));
+            options.extend(costing(found, cost % UNKNOWN_COST + 4 * looseness));
         }
         best(options)
     }

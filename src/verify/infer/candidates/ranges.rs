@@ -3,7 +3,7 @@
 use super::{Candidate, Depth, Generator};
 use crate::logic::{Linear, Memo, Node, Path, Term};
 use crate::verify::infer::{comparisons, subjects};
-use crate::verify::symbolic::{Event, Kind, Meaning, Pointer, Probe, Scalar, Shape, State, Value, Variable};
+use crate::verify::symbolic::{Event, Kind, Meaning, Memory, Pointer, Probe, Scalar, Shape, State, Value, Variable};
 
 const MAX_STORES: usize = 6;
 
@@ -78,7 +78,12 @@ impl Generator<'_, '_> {
             let moving = self.found.variables.iter().filter(|variable| terms.mentions(place[1], variable.head));
             let is_limited =
                 { moving }.any(|it| self.limits.iter().any(|&limit| terms.linear(limit).coefficient(it.head) > 0));
-            if is_limited && depth == Depth::Common {
+            let stops =
+                self.found.back.iter().flat_map(|back| self.run.prover.facts.guards(self.found.head.path, back.path));
+            let stops_at_zero = { stops }
+                .any(|guard| terms.conjuncts(guard).iter().any(|&part| *terms.node(part) == Node::Not(test)))
+                && matches!(*terms.node(test), Node::IsZero(tested) if tested == byte);
+            if is_limited && !stops_at_zero && depth == Depth::Common {
                 continue;
             }
             let bounded = self.run.objects.bounds_of(place[0], place[1]).unwrap_or(root);
@@ -100,7 +105,31 @@ impl Generator<'_, '_> {
                 let within = self.run.prover.terms.at_most(place[1], end);
                 self.add(within, true);
             }
+            if depth == Depth::Thorough {
+                self.terminator_stays(root, place[1]);
+            }
         }
+    }
+
+    /// A string that is edited in place keeps the terminator that it had on entry to the function.
+    fn terminator_stays(&mut self, string: Pointer, offset: Term) {
+        let (Some(back), Kind::Entry) = (&self.found.back, self.run.objects.get(string.object).kind) else { return };
+        if self.run.objects.get(string.object).usage.touched.iter().all(|touch| !touch.1) {
+            return;
+        }
+        let length = self.run.string_length(Path::ROOT, Memory::ENTRY, string);
+        let end = string.moved(&mut self.run.prover.terms, length);
+        let [entry, head, next] = [self.found.entry.memory, self.found.head.memory, back.memory].map(|memory| {
+            let byte = self.run.read_in(Path::ROOT, memory, Probe::new(end, Shape::BYTE)).number();
+            let terms = &mut self.run.prover.terms;
+            let (zero, ends) = (terms.is_zero(byte), terms.less(end.offset, end.high));
+            terms.implies(ends, zero)
+        });
+        self.complete.push(Candidate { entry, head, next, promising: false });
+        let terms = &mut self.run.prover.terms;
+        let (within, ends) = (terms.at_most(offset, end.offset), terms.less(end.offset, end.high));
+        let within = terms.implies(ends, within);
+        self.add(within, false);
     }
 
     /// The term in the iteration with this number, if only counters make it vary.
@@ -184,7 +213,8 @@ impl Generator<'_, '_> {
         let [head, next] = [self.found.head.memory, back.memory].map(|memory| {
             self.run.for_all(Term::ZERO, last, |run, index| {
                 let probe = Probe::new(to.moved(&mut run.prover.terms, index), Shape::BYTE);
-                run.read_in(Path::ROOT, memory, Probe { definedness: true, ..probe }).number()
+                let set = run.read_in(Path::ROOT, memory, Probe { definedness: true, ..probe }).number();
+                run.relying_on_callers(Path::ROOT, set)
             })
         });
         let head = self.run.prover.terms.or(first, head);

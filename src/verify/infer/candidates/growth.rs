@@ -1,0 +1,79 @@
+//! Candidates that bound a sum by the number of its terms, and a count by how often a value can be divided.
+
+use super::Generator;
+use crate::logic::{Interval, Node, Operator, Term, Terms};
+use crate::verify::symbolic::Variable;
+
+/// A sum of larger terms overflows too soon for a bound on their number to be of use.
+const LARGEST_TERM: i128 = 1 << 24;
+
+impl Generator<'_, '_> {
+    /// Only for variables that an open goal speaks of.
+    pub(super) fn growth(&mut self, open: &[Term]) {
+        let variables: Vec<(usize, Variable)> =
+            self.found.variables.iter().copied().enumerate().filter(|entry| !entry.1.auxiliary).collect();
+        let counters: Vec<(Variable, i128)> = variables
+            .iter()
+            .filter_map(|&(index, variable)| Some((variable, self.steps.constant(index).filter(|&step| step != 0)?)))
+            .collect();
+        for &(index, variable) in &variables {
+            let terms = &mut self.run.prover.terms;
+            if !open.iter().any(|&goal| terms.leaves(goal).contains(&variable.head)) {
+                continue;
+            }
+            match self.steps.constant(index) {
+                Some(0) => {}
+                Some(step) => variables.iter().for_each(|other| self.divisions((variable, step), other.1)),
+                None => counters.iter().take(2).for_each(|&counter| self.sum(counter, variable)),
+            }
+        }
+    }
+
+    /// The total has moved by no more than its greatest term for each step of the counter.
+    fn sum(&mut self, (counter, step): (Variable, i128), total: Variable) {
+        let terms = &mut self.run.prover.terms;
+        let next = terms.without_wraps(total.next);
+        let term = terms.sub(next, total.head);
+        let range = terms.range(term);
+        if !range.within(Interval::new(-LARGEST_TERM, LARGEST_TERM)) {
+            return;
+        }
+        let (counted, moved) = (terms.sub(counter.head, counter.entry), terms.sub(total.head, total.entry));
+        let (count, moved) = (terms.scale(counted, step.signum()), terms.scale(moved, step.abs()));
+        let [least, most] = [range.low, range.high].map(|bound| terms.scale(count, bound));
+        for bound in [terms.at_most(least, moved), terms.at_most(moved, most)] {
+            self.add(bound, false);
+        }
+    }
+
+    /// After each step of the counter, what is left of the value is smaller by its divisor.
+    fn divisions(&mut self, (counter, step): (Variable, i128), value: Variable) {
+        let terms = &mut self.run.prover.terms;
+        let Some(divisor) = least_divisor(terms, value) else { return };
+        let counted = terms.sub(counter.head, counter.entry);
+        let count = terms.scale(counted, step.signum());
+        let limits = std::iter::successors(Some(terms.range(value.entry).high), |&it| (it > 0).then_some(it / divisor));
+        let mut stages = Vec::new();
+        for (steps, limit) in (0..).zip(limits).skip(1).take(64) {
+            let (before, limit) = (terms.int((steps - 1) * step.abs()), terms.int(limit));
+            let (reached, small) = (terms.less(before, count), terms.at_most(value.head, limit));
+            stages.push(terms.implies(reached, small));
+        }
+        let stages = terms.all(stages);
+        self.add(stages, false);
+    }
+}
+
+/// The least number by which each iteration is likely to divide the variable.
+fn least_divisor(terms: &mut Terms, variable: Variable) -> Option<i128> {
+    let next = terms.without_wraps(variable.next);
+    match *terms.node(next) {
+        Node::Quotient(value, divisor) if value == variable.head => Some(divisor),
+        Node::Binary(Operator::Div, value, _) if value == variable.head => Some(2),
+        // Signed division rounds by cases.
+        Node::Select(_, a, b) => {
+            [a, b].into_iter().find_map(|next| least_divisor(terms, Variable { next, ..variable }))
+        }
+        _ => None,
+    }
+}

@@ -101,7 +101,7 @@ impl<'a> Attempt<'a> {
             if self.is_settled() || !self.has_budget(&mut reserve) {
                 break;
             }
-            let mut extended = infers && round < INFERENCE_ROUNDS && self.infer();
+            let mut extended = infers && (round < INFERENCE_ROUNDS || depth == Depth::Thorough) && self.infer();
             if infers && self.run.prover.exhausted() && self.has_budget(&mut reserve) {
                 extended |= self.infer();
             }

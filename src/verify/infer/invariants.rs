@@ -13,6 +13,8 @@ const LARGE_BODY: usize = 80;
 pub struct Invariants {
     /// For each of the trace's loops, what is proved of its head.
     pub proved: Vec<Vec<Term>>,
+    /// Stands for every quantifier's variable where formulas are compared.
+    variable: Option<Term>,
 }
 
 struct Trial {
@@ -57,16 +59,18 @@ impl Invariants {
 
     /// Puts on trial the new candidates that hold on entry, and weaker forms of the others.
     fn on_entry(
-        &self,
+        &mut self,
         run: &mut Executor,
         (index, found): (usize, &CutLoop),
         mut fresh: Vec<Candidate>,
         (depth, stage): (Depth, Stage),
     ) -> Vec<Trial> {
-        let proved = &self.proved[index];
+        let variable = *self.variable.get_or_insert_with(|| run.prover.terms.bound_variable());
+        let proved: Vec<_> = self.proved[index].iter().map(|&it| shape(&mut run.prover.terms, it, variable)).collect();
         let is_known = |run: &mut Executor, candidate: &Candidate| {
             !proved.is_empty()
-                && (proved.contains(&candidate.head) || run.prover.evident(found.head.path, candidate.head))
+                && (proved.contains(&shape(&mut run.prover.terms, candidate.head, variable))
+                    || run.prover.evident(found.head.path, candidate.head))
         };
         fresh.retain(|it| (stage != Stage::Bounds || is_bound(&run.prover.terms, it.head)) && !is_known(run, it));
         let at_entry: Vec<Term> = fresh.iter().map(|candidate| candidate.entry).collect();
@@ -85,6 +89,15 @@ impl Invariants {
             |candidate: Candidate| Trial { candidate, switch: facts.attach(terms, found.head.path, candidate.head) };
         variants.into_iter().map(trial).collect()
     }
+}
+
+/// The same for formulas that differ only in their quantifiers' variables.
+fn shape(terms: &mut Terms, formula: Term, common: Term) -> Vec<Term> {
+    let parts = terms.disjuncts(formula).into_iter().flat_map(|way| match *terms.node(way) {
+        Node::Forall { variable, low, high, body } => vec![low, high, terms.replace(body, variable, common)],
+        _ => vec![way],
+    });
+    parts.collect()
 }
 
 fn is_bound(terms: &Terms, formula: Term) -> bool {

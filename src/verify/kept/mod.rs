@@ -84,7 +84,7 @@ fn prove(shared: &Shared, question: &Question) -> Vec<Kept> {
         if run.abandoned {
             limits.retain(|limit| !guess::may_write(shared.program, run.function, limit));
         } else if !run.trace.loops.is_empty() {
-            invariants.strengthen(run, Depth::Common);
+            invariants.strengthen(run, Depth::Common, &[]);
         }
         run.prover.allow(4 * STEPS);
     }

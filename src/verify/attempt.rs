@@ -9,7 +9,7 @@ use super::infer::outcome::{self, Described, Detail};
 use super::infer::precondition::Precondition;
 use super::infer::variants::{self, Ending};
 use super::print::Printer;
-use super::summary::{Requirement, Summary};
+use super::summary::{Change, Requirement, Summary};
 use super::symbolic::{Executor, Goal, Mode, OVER_BUDGET, UNKNOWN_POINTER};
 use crate::checks::{Check, Duty};
 use crate::ir::{FunctionId, SiteId, SiteMode};
@@ -142,7 +142,7 @@ impl<'a> Attempt<'a> {
             if self.run.mode.targets.contains(clause) {
                 continue;
             }
-            let formula = self.run.truth(&entry, &clause.condition);
+            let formula = self.run.required(&entry, &clause.condition);
             self.precondition.add(&mut self.run, formula, clause.origin);
             self.assuming = true;
         }
@@ -347,6 +347,18 @@ impl<'a> Attempt<'a> {
         self.run.prover.allow(super::function::SUMMARY_STEPS);
         let described = outcome::describe(&mut self.run, &extents, detail);
         let needs = footprint::needs(&mut self.run, &extents);
-        (Summary { pre: self.requirements(), needs, outcome: described.outcome.clone(), open }, Some(described))
+        let is_sure = |&site: &SiteId| matches!(function.site(site).check, Check::Termination);
+        let is_query = described
+            .outcome
+            .effects
+            .iter()
+            .all(|effect| matches!(effect.change, Change::Link(..) | Change::Hold(..) | Change::Stray(_)))
+            && self.run.is_query()
+            && open.iter().all(is_sure)
+            && !context.in_cycle(self.run.function);
+        (
+            Summary { pre: self.requirements(), needs, outcome: described.outcome.clone(), is_query, open },
+            Some(described),
+        )
     }
 }

@@ -27,7 +27,10 @@ pub fn outcome(shared: &Shared, id: FunctionId) -> Outcome {
     let mut areas = Vec::new();
     for register in (0..function.parameters.len() as u32).map(RegId) {
         if let TypeKind::Pointer(ty) = program.ty(function.register(register).ty).kind {
-            areas.extend((!ty.target_const).then_some(Area::Object(Expr::Reg(register))));
+            areas.extend(
+                (!ty.target_const && program.ty(ty.target).kind != TypeKind::Function)
+                    .then_some(Area::Object(Expr::Reg(register))),
+            );
             areas.extend(shared.may_hold_pointers(ty.target).then_some(Area::Beyond(Expr::Reg(register))));
         }
     }
@@ -112,7 +115,7 @@ impl Reach {
 
 /// The pointers that the operation frees, itself or as a callee's parameters.
 fn freed_by<'a>(shared: &Shared, op: &'a Op, within: &mut Vec<FunctionId>) -> Vec<&'a Expr> {
-    const MAX_DEPTH: usize = 3;
+    const MAX_DEPTH: usize = 10;
     let call = match op {
         Op::Free(pointer) => return vec![pointer],
         Op::Call(call) => call,

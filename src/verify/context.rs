@@ -1,13 +1,16 @@
 //! What the analysis of one function may know of the rest of the program.
 
 use super::call_graph::CallGraph;
+use super::callbacks::function_parameters;
 use super::kept::{Kept, Subject};
 use super::summary::Summary;
 use super::symbolic::{Scalar, Shape};
 use crate::ir::watch::Read;
+use crate::ir::RegId;
 use crate::ir::{FunctionId, PointerType, Program, SiteRef, TypeId, TypeKind};
 use crate::settings::Settings;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 pub struct Shared<'a> {
@@ -19,6 +22,8 @@ pub struct Shared<'a> {
     summaries: Vec<OnceLock<Arc<Summary>>>,
     /// The limits that the program keeps, once they are proved.
     pub kept: OnceLock<FxHashMap<Read, Vec<Kept>>>,
+    /// For the function pointers among parameters, all that they are given where that is known.
+    callbacks: FxHashMap<(FunctionId, RegId), BTreeSet<FunctionId>>,
     scalar_types: FxHashMap<(Scalar, u16), TypeId>,
     pointer_types: FxHashMap<PointerType, TypeId>,
 }
@@ -92,16 +97,24 @@ impl<'a> Shared<'a> {
                 scalar_types.entry((shape.scalar, shape.width)).or_insert(id);
             }
         }
-        Shared {
+        let mut shared = Shared {
             program,
             settings,
             graph: CallGraph::new(program),
             linked_types: linked_types(program),
             summaries: program.functions.iter().map(|_| OnceLock::new()).collect(),
+            callbacks: FxHashMap::default(),
             kept: OnceLock::new(),
             scalar_types,
             pointer_types,
+        };
+        for id in program.function_ids() {
+            for parameter in function_parameters(program, id) {
+                let passed = super::callbacks::passed_to(&shared, id, parameter);
+                shared.callbacks.extend(passed.map(|passed| ((id, parameter), passed)));
+            }
         }
+        shared
     }
 
     pub fn publish(&self, function: FunctionId, summary: Arc<Summary>) {
@@ -112,6 +125,10 @@ impl<'a> Shared<'a> {
     pub fn published(&self, function: FunctionId) -> Option<&Arc<Summary>> {
         Read::Summary(function).note();
         self.summaries[function.index()].get()
+    }
+
+    pub fn passed_to(&self, function: FunctionId, parameter: RegId) -> Option<&BTreeSet<FunctionId>> {
+        self.callbacks.get(&(function, parameter))
     }
 
     pub fn starts_program(&self, function: FunctionId) -> bool {

@@ -1,7 +1,7 @@
 //! Terms as expressions over a function's parameters and memory on entry, which any caller can read.
 
 use super::summary::{Area, Unknown};
-use super::symbolic::{Executor, FIRST_FUNCTION, Kind, Meaning, Part, Pointer, Scalar, Shape, Zone};
+use super::symbolic::{Executor, FIRST_FUNCTION, Kind, Meaning, Memory, Part, Pointer, Scalar, Shape, Value, Zone};
 use crate::ir::{Access, Binary, BoundId, Expr, Fold, FoldOp, FunctionId, GlobalId, Member, PointerType, Unary};
 use crate::logic::{Interval, Linear, Node, Operator, Term};
 use rustc_hash::FxHashMap;
@@ -158,6 +158,13 @@ impl Expresser {
                 let string = Pointer { object: arguments[0], offset: arguments[1], low, high: arguments[2] };
                 Expr::unary(Unary::StringLength, self.pointer(run, string)?)
             }
+            Meaning::Answer(callee, Memory::ENTRY) if !self.open => {
+                let arguments = run.arguments_of(callee, arguments).into_iter().map(|argument| match argument {
+                    Value::Number(number) => self.term(run, number),
+                    Value::Pointer(pointer) => self.pointer(run, pointer),
+                });
+                Expr::Call(callee, arguments.collect::<Option<_>>()?)
+            }
             Meaning::Unary(op) => Expr::unary(op, self.term(run, arguments[0])?),
             Meaning::Binary(op) => Expr::binary(op, self.term(run, arguments[0])?, self.term(run, arguments[1])?),
             _ => return None,
@@ -190,8 +197,8 @@ impl Expresser {
     }
 
     /// Gives a heap block that the function made a name of its own.
-    pub fn declare_block(&mut self, object: Term, size: Expr) {
-        let block = self.declare(Unknown::Block(size));
+    pub fn declare_block(&mut self, object: Term, size: Expr, view: Option<crate::ir::TypeId>) {
+        let block = self.declare(Unknown::Block(size, view));
         self.blocks.insert(object, block);
     }
 

@@ -4,6 +4,7 @@
 mod attempt;
 mod blind;
 mod call_graph;
+mod callbacks;
 mod context;
 mod exhaust;
 mod explain;

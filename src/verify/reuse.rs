@@ -24,7 +24,15 @@ pub struct Reuse<'a> {
 
 impl<'a> Reuse<'a> {
     pub fn new(shared: &'a Shared<'a>, store: Option<&'a Store>) -> Reuse<'a> {
-        let circumstances = |id| Key::of(&(shared.has_only_known_callers(id), shared.starts_program(id)));
+        let circumstances = |id| {
+            let names = |passed: &std::collections::BTreeSet<FunctionId>| {
+                passed.iter().map(|&target| &shared.program.function(target).name).collect::<Vec<_>>()
+            };
+            let callbacks: Vec<_> = super::callbacks::function_parameters(shared.program, id)
+                .map(|parameter| shared.passed_to(id, parameter).map(names))
+                .collect();
+            Key::of(&(shared.has_only_known_callers(id), shared.starts_program(id), callbacks))
+        };
         // MISRA's checks show in the IR or nowhere, so a report can use what `check` has verified.
         let matters =
             |check: &Check| shared.settings.checks.contains(*check) && !check.needs_no_prover() && !check.is_probe();

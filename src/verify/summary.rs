@@ -17,6 +17,8 @@ pub struct Summary {
     /// The ambient conditions.
     pub needs: Vec<Need>,
     pub outcome: Outcome,
+    /// Whether it changes nothing, and its result depends only on its arguments and on what it needs.
+    pub is_query: bool,
     /// The function's own findings, for which no caller answers.
     pub open: BTreeSet<SiteId>,
 }
@@ -114,8 +116,8 @@ pub enum Unknown {
         external: bool,
     },
     Alias(Expr),
-    /// A new heap block of this size.
-    Block(Expr),
+    /// A new heap block of this size, with the type that it was used as.
+    Block(Expr, Option<TypeId>),
     Pointer(Vec<Area>),
     /// Null, a link that the areas held on entry, a complete new node, or one of `named`.
     Node {

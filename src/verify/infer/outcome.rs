@@ -216,7 +216,7 @@ impl Describer<'_, '_> {
             && self.blocks.insert(target.object)
         {
             let size = self.output(root.high, Role::Distance, Interval::new(0, sizes.high));
-            self.expresser.declare_block(target.object, size);
+            self.expresser.declare_block(target.object, size, self.run.layout(target.object));
         }
         let named = match kind {
             Kind::Null => return Expr::Null,
@@ -456,9 +456,10 @@ impl Describer<'_, '_> {
                     .expresser
                     .root(self.run, object)
                     .filter(|_| !matches!(self.run.objects.get(object).kind, Kind::Reached(_)));
+                let ty = self.run.freed_type(object);
                 return named
                     .map(|pointer| vec![(Change::Free(pointer), true)])
-                    .unwrap_or_else(|| self.over_areas(entry.zone, |areas| Change::FreeSome(areas, None)));
+                    .unwrap_or_else(|| self.over_areas(entry.zone, |areas| Change::FreeSome(areas, ty)));
             }
 
             Event::Store { to, shape, member, set, keeps_set, .. } => {

@@ -193,9 +193,20 @@ impl Precondition {
 fn sensible_proposals(run: &mut Executor, goal: &Goal, path: Path, formula: Term) -> Vec<weaken::Proposal> {
     let origin = run.program.site(goal.origin.unwrap_or(goal.site));
     let stated = origin.written || matches!(origin.check, Check::Assertion | Check::PointerPair);
+    let mut found = weaken::proposals(run, path, formula);
+    if origin.check == Check::Assertion {
+        // What a check of the author's own says is best asked for by name.
+        let leaves = run.prover.terms.leaves(formula);
+        let answers = run.name_queries(|run, _, result| {
+            leaves.iter().any(|&leaf| !run.on_entry(leaf) && run.prover.terms.mentions(result, leaf))
+        });
+        for answer in answers.into_iter().filter(|&answer| run.on_entry(answer)).collect::<Vec<_>>() {
+            let tests = [run.prover.terms.nonzero(answer), run.prover.terms.is_zero(answer)];
+            found.splice(0..0, tests.map(weaken::Proposal::of));
+        }
+    }
     let mut proposals = Vec::new();
-    for proposal in weaken::proposals(run, path, formula).into_iter().filter(|proposal| !proposal.conditions.is_empty())
-    {
+    for proposal in found.into_iter().filter(|proposal| !proposal.conditions.is_empty()) {
         let mut plain = proposal.clone();
         plain.conditions.iter_mut().for_each(|condition| *condition = sense::whatever_the_aliasing(run, *condition));
         proposals.extend((plain.conditions != proposal.conditions).then_some(plain));

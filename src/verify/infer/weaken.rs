@@ -23,6 +23,12 @@ pub struct Proposal {
     cost: u32,
 }
 
+impl Proposal {
+    pub fn of(condition: Term) -> Proposal {
+        Proposal { conditions: vec![condition], ..Proposal::default() }
+    }
+}
+
 pub type Proposals = Vec<Proposal>;
 
 pub struct Weakener<'r, 'a> {

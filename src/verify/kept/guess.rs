@@ -63,7 +63,13 @@ fn written(statement: &Statement) -> Option<&Expr> {
 pub fn may_write(program: &Program, id: FunctionId, limit: &Kept) -> bool {
     statements(program.function(id)).any(|statement| match limit.subject {
         Subject::Global(global, _) => written(statement) == Some(&Expr::Global(global)),
-        Subject::Member(..) => statement.volatile,
+        Subject::Member(record, _) => match &statement.op {
+            Op::Store(Access { member: Some(member), .. }, _) => {
+                statement.volatile
+                    && innermost(program, member.record, member.start).is_none_or(|found| found.0 == record)
+            }
+            _ => statement.volatile && !matches!(written(statement), Some(Expr::Global(_) | Expr::Local(_))),
+        },
     })
 }
 

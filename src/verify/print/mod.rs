@@ -385,6 +385,14 @@ impl<'r, 'a> Printer<'r, 'a> {
             Meaning::Content(_, shape) | Meaning::Table(_, shape, ..) => {
                 self.content(arguments[0], arguments[1], shape)?
             }
+            Meaning::Answer(callee, _) if !self.after_entry => {
+                let arguments = self.run.arguments_of(callee, arguments).into_iter().map(|argument| match argument {
+                    super::symbolic::Value::Number(number) => self.operand(number, Binding::Conditional),
+                    super::symbolic::Value::Pointer(pointer) => self.pointer_text(pointer.object, pointer.offset),
+                });
+                let arguments = arguments.collect::<Option<Vec<_>>>()?.join(", ");
+                Text::name(format!("{}({arguments})", self.run.program.function(callee).name))
+            }
             Meaning::StringLength(_) => Text::name(format!("strlen({})", self.address(arguments[0], arguments[1])?.0)),
             Meaning::PartOf(object, part @ (Part::Before | Part::After)) => Text::name(format!(
                 "{}.{}",

@@ -30,7 +30,7 @@ impl Executor<'_> {
         let has_findings = self.context.summary(callee).is_some_and(|summary| !summary.open.is_empty());
         self.within(callee, Owner::Nobody, entry, |this| {
             this.describe(|this| {
-                let blocks = outcome.unknowns.iter().filter(|unknown| matches!(unknown, Unknown::Block(_))).count();
+                let blocks = outcome.unknowns.iter().filter(|unknown| matches!(unknown, Unknown::Block(..))).count();
                 let made = this.objects.zone_of_next(blocks);
                 for (index, unknown) in (0..).zip(&outcome.unknowns) {
                     let value = this.instantiate(entry, unknown, made);
@@ -82,9 +82,11 @@ impl Executor<'_> {
                 Value::Number(value)
             }
             Unknown::Alias(expr) => self.value(entry, expr),
-            Unknown::Block(size) => {
+            Unknown::Block(size, view) => {
                 let size = self.number(entry, size);
-                Value::Pointer(self.make_object(size, None, true, false))
+                let block = self.make_object(size, None, true, false);
+                self.objects.get_mut(block.object).view = *view;
+                Value::Pointer(block)
             }
             Unknown::Pointer(areas) => {
                 let zone = self.zone_of_areas(entry, areas, false).union(made).union(Zone::UNNAMED);

@@ -82,12 +82,19 @@ impl Executor<'_> {
                 Kind::Null => {}
                 Kind::Function(callee) => ways.push((guard, Some(callee))),
                 _ => {
-                    for &candidate in candidates {
+                    let passed = match self.meaning(target.object) {
+                        Some(super::Meaning::Parameter(parameter)) => self.context.passed_to(self.function, parameter),
+                        _ => None,
+                    }
+                    .filter(|passed| passed.iter().all(|function| candidates.contains(function)));
+                    for &candidate in
+                        candidates.iter().filter(|candidate| passed.is_none_or(|passed| passed.contains(candidate)))
+                    {
                         let named = self.function_pointer(candidate);
                         let same = self.prover.terms.equal(target.object, named.object);
                         ways.push((self.prover.terms.and(guard, same), Some(candidate)));
                     }
-                    ways.push((guard, None));
+                    ways.extend(passed.is_none().then_some((guard, None)));
                 }
             }
         }
@@ -143,6 +150,7 @@ impl Executor<'_> {
         } else if let Some(summary) = self.context.summary(id) {
             self.meet_requirements(&mut entry, call.site, id, &summary)?;
             let mut exit = self.apply_outcome(&entry, id, &summary.outcome, self.failed_checks == failed_before)?;
+            self.note_query(id, &entry, &arguments, &mut exit);
             self.assume_post(&entry, &mut exit, id, self.failed_checks == failed_before)?;
             exit
         } else if self.context.tried.is_some() && function.body.is_some() {

@@ -360,6 +360,7 @@ impl Executor<'_> {
                     |base: &Pointer| (base.object, base.low, base.high) == (target.object, target.low, target.high);
                 if !bases.iter().any(|base| same(&base.0))
                     && bases.len() < MAX_BASES
+                    && !self.is_next_node(target, bases)
                     && self.is_older(target, age)
                     && bases.iter().all(|base| base.0.object != target.object)
                 {
@@ -398,6 +399,17 @@ impl Executor<'_> {
         }
         settled &= *roaming == before;
         settled
+    }
+
+    /// Whether the target was read from a link of one of the bases, so that more would follow it.
+    fn is_next_node(&self, target: Pointer, bases: &[(Pointer, i128)]) -> bool {
+        let object = self.objects.get(target.object);
+        let holder = self.prover.terms.children(target.object).first().copied();
+        object.element.is_some_and(|ty| self.context.linked_types.contains(&ty))
+            && self.meaning(target.object).is_some()
+            && bases
+                .iter()
+                .any(|base| Some(base.0.object) == holder || self.objects.get(base.0.object).kind == Kind::Null)
     }
 
     fn stays_initialised(&mut self, found: &Loop, holder: Holder, back: &State, formula: Term) -> bool {
@@ -520,7 +532,7 @@ impl Executor<'_> {
                 return match freed.kind {
                     Kind::Made { age: made, .. } if made > age => None,
                     _ if self.prover.terms.age(object) < age => Some(Write::Free(object)),
-                    _ => Some(Write::FreeSome(entry.zone, None)),
+                    _ => Some(Write::FreeSome(entry.zone, self.freed_type(object))),
                 };
             }
             Event::Store { to, shape, member, keeps_set, .. } => {

@@ -20,6 +20,12 @@ impl Executor<'_> {
     pub(super) fn specified_value(&mut self, state: &State, id: FunctionId, arguments: &[Value]) -> Value {
         let function = self.program.function(id);
         let entry = State::entering(state.path, state.memory, arguments);
+        if self.requiring
+            && let Some(answer) = self.answer_of(id, &entry, arguments)
+        {
+            self.name_queries(|_, callee, _| callee == id);
+            return Value::Number(answer);
+        }
         let reentered = self.definitions.unfolding.contains(&id);
         if let Some(term) = function.abbreviated().filter(|_| !reentered) {
             return self.unfold(id, &entry, |this| this.value(&entry, term));

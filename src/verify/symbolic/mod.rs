@@ -15,6 +15,7 @@ mod log;
 mod needs;
 mod nodes;
 mod objects;
+mod queries;
 mod read;
 mod shared;
 mod start;
@@ -197,6 +198,9 @@ pub struct Executor<'a> {
     pub conclusions: Vec<Term>,
     /// Whether the run was given up, so that its goals are not all there are.
     pub abandoned: bool,
+    queries: Vec<queries::Query>,
+    /// Whether an inferred precondition is being read.
+    requiring: bool,
     /// Whether it calls through a pointer that may lead to a function that it does not know.
     pub calls_from_outside: bool,
     pub statements: u64,

@@ -34,7 +34,8 @@ impl Executor<'_> {
             return Ok(());
         }
         for requirement in &summary.pre {
-            let formula = self.within(callee, Owner::Nobody, entry, |this| this.truth(entry, &requirement.condition));
+            let formula =
+                self.within(callee, Owner::Nobody, entry, |this| this.required(entry, &requirement.condition));
             self.require(entry, site, formula, Some(requirement.origin), None)?;
         }
         let goals = self.within(callee, Owner::Nobody, entry, |this| {

@@ -236,7 +236,10 @@ impl Executor<'_> {
     }
 
     /// Notes a pointer that is stored where the object's type has none.
-    pub(super) fn note_pointer_store(&mut self, place: Probe) {
+    pub(super) fn note_pointer_store(&mut self, place: Probe, value: Value) {
+        if let (Value::Pointer(pointer), Some(ty)) = (value, place.pointer_type) {
+            self.type_block(pointer, ty.target);
+        }
         if place.shape.scalar == Scalar::Pointer && place.member.is_none() {
             let size = self.prover.terms.int(place.shape.size());
             for (_, target) in self.targets(place.at) {

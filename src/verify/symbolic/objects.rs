@@ -164,6 +164,8 @@ pub enum Meaning {
     Size(GlobalId),
     /// What a function that a specification calls gives, in this memory.
     Value(FunctionId, Memory),
+    /// What a call of a query gives in this memory.
+    Answer(FunctionId, Memory),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -193,6 +195,7 @@ pub struct Objects {
     shared_regions: FxHashMap<TypeId, u32>,
     regions: u32,
     pub(super) made: i128,
+    pub(super) has_untyped_blocks: bool,
     /// Goes back when a loop is run again, so that each pass puts its objects in the same regions.
     pub(super) made_regions: i128,
     pub(super) byte_reads: FxHashMap<(Term, Term), Pointer>,
@@ -437,6 +440,7 @@ impl Executor<'_> {
         let number = FIRST_MADE + self.objects.made;
         let zone = self.objects.zone_of_next(1);
         self.objects.made += 1;
+        self.objects.has_untyped_blocks |= heap;
         self.objects.made_regions += 1;
         let pointer = Pointer { object: self.prover.terms.int(number), high: size, ..Pointer::NULL };
         let kind = Kind::Made { heap, read_only, age: self.prover.terms.now() };

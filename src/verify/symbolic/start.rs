@@ -35,6 +35,8 @@ impl<'a> Executor<'a> {
             rests_on_precondition: Default::default(),
             conclusions: Vec::new(),
             abandoned: false,
+            queries: Vec::new(),
+            requiring: false,
             calls_from_outside: false,
             statements: 0,
             failed_checks: 0,

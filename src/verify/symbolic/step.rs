@@ -257,6 +257,11 @@ impl<'a> Executor<'a> {
         match op {
             Op::Assign(register, value) => {
                 let value = self.value(state, value);
+                if let (Value::Pointer(pointer), TypeKind::Pointer(ty)) =
+                    (value, &self.program.ty(self.current().register(*register).ty).kind)
+                {
+                    self.type_block(pointer, ty.target);
+                }
                 state.assign(*register, value);
             }
             Op::Unset(register) => {
@@ -377,7 +382,7 @@ impl<'a> Executor<'a> {
             (_, Scalar::Pointer) => Value::Pointer(value.pointer()),
             _ => value,
         };
-        self.note_pointer_store(place);
+        self.note_pointer_store(place, value);
         let size = self.prover.terms.int(shape.size());
         self.write(state, when, at, size, |to| Event::Store { to, shape, member, value, set, keeps_set });
     }

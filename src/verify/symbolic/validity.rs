@@ -139,6 +139,9 @@ impl Executor<'_> {
                     joins.insert(memory, before);
                     return self.prover.terms.and(kept, before);
                 }
+                Event::Free(freed) if self.freed_type(freed).is_some_and(|ty| !self.may_overlap_type(object, ty)) => {
+                    Term::FALSE
+                }
                 Event::Free(freed) => self.prover.terms.equal(freed, object),
                 Event::FreeSome(ty)
                     if ty.is_none_or(|ty| self.may_overlap_type(object, ty))

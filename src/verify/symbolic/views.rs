@@ -38,7 +38,7 @@ pub(super) fn add_pointees(program: &Program, ty: TypeId, (start, end): (i128, i
 
 impl Executor<'_> {
     /// The type of the object's elements, unless it has none or is also used as another.
-    pub(super) fn layout(&self, object: Term) -> Option<TypeId> {
+    pub fn layout(&self, object: Term) -> Option<TypeId> {
         let object = self.objects.get(object);
         object.view.or(object.element).filter(|&ty| !object.recast && self.has_layout(ty))
     }
@@ -64,6 +64,23 @@ impl Executor<'_> {
         }
     }
 
+    /// Gives a new heap block the type of the first pointer that holds it.
+    pub(super) fn type_block(&mut self, pointer: Pointer, ty: TypeId) {
+        if self.objects.has_untyped_blocks && self.has_layout(ty) {
+            for (_, target) in self.targets(pointer) {
+                let block = self.objects.get_mut(target.object);
+                if matches!(block.kind, super::Kind::Made { heap: true, .. }) && target.offset == Term::ZERO {
+                    block.view.get_or_insert(ty);
+                }
+            }
+        }
+    }
+
+    /// The type of what is freed through an untraced pointer.
+    pub fn freed_type(&self, object: Term) -> Option<TypeId> {
+        self.layout(object).filter(|_| self.objects.get(object).is_untraced())
+    }
+
     pub(super) fn view_member(&mut self, at: Pointer, member: Member) {
         let inside = |object: &super::Object| object.view.or(object.element) == Some(member.record);
         if self.objects.find(at.object).is_some_and(inside) {
@@ -80,7 +97,10 @@ impl Executor<'_> {
 
     /// Whether a pointer to this type may lead into the object without changing what its bytes mean.
     pub(super) fn can_hold(&self, object: Term, ty: TypeId) -> bool {
-        !self.has_layout(ty) || self.layout(object).is_none_or(|layout| embeds(self.program, layout, ty))
+        !self.has_layout(ty)
+            || self.layout(object).is_none_or(|layout| {
+                embeds(self.program, layout, ty) || self.is_byte(ty) && !self.context.may_hold_pointers(layout)
+            })
     }
 
     /// The scalars of a span that is one small struct with no union in it.

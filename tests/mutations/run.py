@@ -47,7 +47,7 @@ class Mutation:
 
 def build(mutations: list[Mutation]) -> dict[str, str]:
     """Gives each suite's executable."""
-    sources = {"src/lib.rs": (ROOT / "src/lib.rs").read_text() + SWITCH}
+    sources = {"src/lib.rs": "#![allow(unused_parens)]\n" + (ROOT / "src/lib.rs").read_text() + SWITCH}
     for mutation in mutations:
         sources[mutation.file] = mutation.apply(sources.get(mutation.file) or (ROOT / mutation.file).read_text())
     for name in ["src", "tests", "c-headers"]:

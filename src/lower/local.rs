@@ -31,6 +31,9 @@ impl<'a> Lowerer<'a> {
             let mut declared = self.declared(&specifiers, Some(&declarator.node.declarator))?;
             let initialiser = declarator.node.initializer.as_ref();
             self.infer_type(&specifiers, &mut declared, initialiser)?;
+            // Reading it again only for its type would double the work at each level of nested macros.
+            let initialiser =
+                initialiser.filter(|_| !specifiers.inferred || self.code.evaluation != Evaluation::Skipped);
             let Some(name) = declared.name else { continue };
             if self.code.in_ghost_code {
                 declared.ty = declared.ty.qualified(|all| all.ghost = true);

@@ -147,7 +147,10 @@ fn code_past_a_limit_is_refused_and_the_rest_is_checked() {
 
 #[test]
 fn the_deepest_code_that_is_accepted_fits_the_stack() {
-    for body in ["!".repeat(49_900), "x = ".repeat(24_900), "if (x) ".repeat(24_900), "x ? 0 : ".repeat(12_400)] {
+    let inferred_types = format!("{}x{};", "({ __auto_type y = ".repeat(60), "; y; })".repeat(60));
+    for body in
+        [inferred_types, "!".repeat(49_900), "x = ".repeat(24_900), "if (x) ".repeat(24_900), "x ? 0 : ".repeat(12_400)]
+    {
         let project = Sandbox::with(&[("a.c", &format!("void deep(int x) {{ {body} x; }}"))]);
         project.sh(CAPPED).exits(0);
     }

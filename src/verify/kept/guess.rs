@@ -1,5 +1,7 @@
 //! The variables that may have limits, the limits worth trying, and the functions that store there.
 
+mod exposed;
+
 use super::{Kept, Limit, Question, Subject};
 use crate::ir::{
     Access, Binary, Expr, Function, FunctionId, GlobalId, Op, Program, Provenance, Statement, TypeId, TypeKind, Unary,
@@ -237,7 +239,7 @@ impl Survey {
             });
         }
         let (mut limits, none) = (Vec::new(), BTreeMap::new());
-        for &record in self.ordinary.iter().filter(|_| writers.len() <= MAX_WRITERS) {
+        for &record in self.ordinary.difference(&exposed::types(program)).filter(|_| writers.len() <= MAX_WRITERS) {
             let TypeKind::Record { fields, .. } = &program.ty(record).kind else { continue };
             let plain = self.plain.get(&record).unwrap_or(&none);
             let is_integer = |ty| matches!(program.ty(ty).kind, TypeKind::Int(_));

@@ -388,7 +388,10 @@ impl Executor<'_> {
 
     /// Pointers to one type may alias where the precondition is written, and so may linked nodes.
     fn shares_region(&self, element: TypeId) -> bool {
-        !self.context.infers_precondition(self.function) || self.context.linked_types.contains(&element)
+        // A limit on trial must also hold of the calls that are proved by looking into the function.
+        !self.context.infers_precondition(self.function)
+            || self.context.linked_types.contains(&element)
+            || self.context.tried.is_some()
     }
 
     fn region_for(&mut self, element: Option<TypeId>) -> Zone {

@@ -82,6 +82,13 @@ impl Executor<'_> {
             && self.add_sources(state.path, (Term::TRUE, undisturbed), pointee, &mut sources).is_some()
         {
             self.trust(pointer, Nodes { pointee, drawn_at: state.memory, sources });
+            // Only that it was valid when it was stored has been proved.
+            if let Some(&Subject::Global(id, _)) = subjects.first() {
+                let name = &self.program.global(id).name;
+                self.assumptions.insert(format!(
+                    "a pointer that an interrupt stores in {name} stays valid, and leads to nothing that is used by name beside it"
+                ));
+            }
         }
         pointer
     }

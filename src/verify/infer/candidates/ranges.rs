@@ -25,7 +25,14 @@ impl Generator<'_, '_> {
                 .map(|step| Counter { variable, step })
         };
         let counters: Vec<Counter> = self.found.variables.iter().enumerate().filter_map(counter).collect();
-        let events = self.run.log.events(self.found.head.memory, back.memory);
+        let mut events = self.run.log.events(self.found.head.memory, back.memory);
+        // An object that an iteration makes is another at the head, so no one formula speaks of it at both ends.
+        events.retain(|event| match self.run.log.entry(event.0).event {
+            Event::Store { to, .. } | Event::Fill { to, .. } | Event::Copy { to, .. } => {
+                !matches!(self.run.objects.get(to.object).kind, Kind::Made { age, .. } if age > self.found.age)
+            }
+            _ => true,
+        });
         let stores = events.iter().filter_map(|event| match self.run.log.entry(event.0).event {
             Event::Store { to, shape, value, .. } => Some((to, shape, value)),
             _ => None,

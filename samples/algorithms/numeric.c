@@ -29,14 +29,14 @@ uint32_t square_root(uint32_t n)
 writes()
 post(result * result <= n; n < (result + 1) * (result + 1))
 {
-    uint64_t low = 0, high = 65536;
+    uint32_t low = 0, high = 65536;
     while (high - low > 1) {
-        uint64_t probe = low + (high - low) / 2;
+        uint32_t probe = low + (high - low) / 2;
         if (probe * probe <= n) {
             low = probe;
         } else {
             high = probe;
         }
     }
-    return (uint32_t)low;
+    return low;
 }

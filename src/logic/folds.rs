@@ -261,8 +261,12 @@ impl Terms {
         Some((*symbol, self.folds.recursions.get(symbol)?.clone()))
     }
 
-    pub(super) fn has_unfoldings(&self) -> bool {
-        !self.folds.shapes.is_empty() || !self.folds.recursions.is_empty()
+    pub(super) fn has_recursions(&self) -> bool {
+        !self.folds.recursions.is_empty()
+    }
+
+    pub fn has_unfoldings(&self) -> bool {
+        !self.folds.shapes.is_empty() || self.has_recursions()
     }
 }
 

@@ -32,7 +32,10 @@ impl Terms {
             Node::Select(condition, a, b) => self.extremum_lemmas(atom, condition, a, b),
             Node::Binary(operator, a, b) => match operator {
                 Operator::Add => Vec::new(),
-                Operator::Mul => [self.product_lemmas(atom, a, b), self.product_lemmas(atom, b, a)].concat(),
+                Operator::Mul => {
+                    let cases = self.product_by_cases(atom, a, b);
+                    [self.product_lemmas(atom, a, b), self.product_lemmas(atom, b, a), cases].concat()
+                }
                 Operator::Div => self.division_lemmas(atom, a, b),
                 Operator::Rem => self.remainder_lemmas(atom, a, b),
                 Operator::And | Operator::Or | Operator::Xor => self.bit_lemmas(atom, operator, a, b),
@@ -69,6 +72,12 @@ impl Terms {
                         }
                     }
                     lemmas.push(self.rule(&[(Term::ZERO, a), (Term::ZERO, b), (a, c), (b, d)], &[(x, y)]));
+                    if a == b && c == d {
+                        let next = self.plus(a, 1);
+                        let square = self.mul(next, next);
+                        lemmas.push(self.rule(&[(Term::ZERO, a), (next, c)], &[(square, y)]));
+                        lemmas.push(self.rule(&[(Term::ZERO, c), (c, next)], &[(y, square)]));
+                    }
                 }
                 _ => {}
             }
@@ -117,6 +126,34 @@ impl Terms {
         lemmas
     }
 
+    /// The product with a choice is the product with one of its arms.
+    fn product_by_cases(&mut self, product: Term, a: Term, b: Term) -> Vec<Term> {
+        let choice = [a, b].into_iter().find_map(|factor| match *self.node(factor) {
+            Node::Select(condition, ..) if self.size(factor) < 200 => Some(condition),
+            _ => None,
+        });
+        let Some(condition) = choice else { return Vec::new() };
+        let case = |holds: bool| {
+            let [a, b] = [a, b].map(|factor| self.branch_of(factor, condition, holds));
+            let (premise, simpler) = (if holds { condition } else { self.not(condition) }, self.mul(a, b));
+            let equal = self.equal(product, simpler);
+            self.implies(premise, equal)
+        };
+        [true, false].map(case).to_vec()
+    }
+
+    /// Records when the square of a sum is at most `most`, which is lost once it is multiplied out.
+    pub fn note_square(&mut self, base: Term, most: u128) {
+        let square = self.mul(base, base);
+        let parts = self.linear(square).parts;
+        let product =
+            parts.iter().map(|part| part.0).find(|&atom| matches!(self.node(atom), Node::Binary(Operator::Mul, ..)));
+        let (Some(product), Ok(root @ ..=0xffff_ffff)) = (product, i128::try_from(most.isqrt())) else { return };
+        let [least, root, most] = [-root, root, root * root].map(|value| self.int(value));
+        let fits = self.rule(&[(least, base), (base, root)], &[(Term::ZERO, square), (square, most)]);
+        self.define(product, fits);
+    }
+
     /// Bounds on `a * b` from constants that `a` lies above or below.
     fn product_lemmas(&mut self, product: Term, a: Term, b: Term) -> Vec<Term> {
         let range = self.range(a);
@@ -134,11 +171,14 @@ impl Terms {
             let linear = self.linear(excess);
             let [(factor, sign @ (1 | -1))] = linear.parts[..] else { return None };
             let is_new = (2..1 << 65).contains(&linear.constant.unsigned_abs());
-            (is_new && (factor == a || factor == b)).then(|| (factor, -sign * linear.constant))
+            is_new.then(|| (factor != a && factor != b, -sign * linear.constant))
         };
-        let limits: indexmap::IndexSet<(Term, i128)> = formulas.filter_map(limit).collect();
-        let bounds = |(factor, pivot)| self.pivot_lemmas(product, factor, if factor == a { b } else { a }, vec![pivot]);
-        limits.into_iter().take(4).flat_map(bounds).collect()
+        // A factor may be bounded through another variable, so the constants of others are tried too.
+        let mut limits: Vec<(bool, i128)> = formulas.filter_map(limit).collect();
+        limits.sort_by_key(|limit| limit.0);
+        let pivots: indexmap::IndexSet<i128> = limits.into_iter().map(|limit| limit.1).collect();
+        let pivots: Vec<i128> = pivots.into_iter().take(3).collect();
+        [self.pivot_lemmas(product, a, b, pivots.clone()), self.pivot_lemmas(product, b, a, pivots)].concat()
     }
 
     fn pivot_lemmas(&mut self, product: Term, a: Term, b: Term, pivots: Vec<i128>) -> Vec<Term> {

@@ -13,6 +13,7 @@ mod model;
 mod prover;
 mod quantifiers;
 mod query;
+mod relevance;
 mod rewrite;
 pub mod self_check;
 mod solver;

@@ -38,6 +38,14 @@ impl Model {
         (model, clashes)
     }
 
+    /// Leaves these opaque terms, and all that is made of them, with no value.
+    pub(super) fn forget(&mut self, terms: Vec<Term>) {
+        if !terms.is_empty() {
+            self.values.retain(|term, _| self.chosen.contains(term));
+            self.values.extend(terms.into_iter().map(|term| (term, None)));
+        }
+    }
+
     fn point(&mut self, terms: &Terms, application: Term) -> Option<(Symbol, Arguments)> {
         let Node::Apply(symbol, arguments) = terms.node(application) else { return None };
         Some((*symbol, arguments.iter().map(|&argument| self.value(terms, argument)).collect::<Option<_>>()?))

@@ -1,7 +1,8 @@
 //! Instances of quantifiers, chosen where a model makes them matter.
 
+use super::relevance::{self, Consequences};
 use super::unfolding::{Stage, Unfoldings};
-use super::{Model, Node, Symbol, Term, Terms};
+use super::{Effort, Model, Node, Symbol, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Instances that come of instances that come of instances... are cut off here.
@@ -20,11 +21,22 @@ struct Trigger {
     fixed: Vec<(usize, Term)>,
 }
 
+/// What a quantifier's body says about where to try it.
+struct Pattern {
+    triggers: Vec<Trigger>,
+    /// The indexes of the stores that it looks through.
+    singled_out: Vec<Term>,
+    /// What it reads at a fixed place. The solver has no value for these, unless they are read elsewhere too.
+    fixed_reads: Vec<Term>,
+    /// Whether it counts each value of a type, so that it is of no use at an index.
+    is_of_values: bool,
+}
+
 /// How widely instances are sought.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Reach {
     Matching,
-    /// Also at the ends of the range, and one step from a fold's.
+    /// Also at every witness, at the ends of the range, and one step from a fold's.
     Beyond,
     /// At every value of a short range.
     Everywhere,
@@ -33,48 +45,81 @@ enum Reach {
 #[derive(Default)]
 pub(super) struct Instances {
     witnesses: Vec<(Term, Term)>,
-    triggers: FxHashMap<Term, Vec<Trigger>>,
+    patterns: FxHashMap<Term, Pattern>,
     made: FxHashSet<(Term, Term)>,
     generations: FxHashMap<Term, u32>,
     unfoldings: Unfoldings,
+    consequences: Consequences,
+    /// The opaque terms on which the latest model rests.
+    relevant: Vec<Term>,
     /// The remainders and quotients by large constants among the first `scanned` formulas of the query.
     divisions: Vec<Term>,
     scanned: usize,
 }
 
 impl Instances {
-    /// Valid formulas that the model may break. `opaque` is all that the solver has a value for.
-    pub fn lemmas(&mut self, terms: &mut Terms, model: &mut Model, opaque: &[Term], enumerate: bool) -> Vec<Term> {
-        let mut lemmas =
-            self.unfoldings.lemmas(terms, model, opaque, if enumerate { Stage::Exact } else { Stage::Near });
-        lemmas.extend(self.instances(
-            terms,
-            model,
-            opaque,
-            if enumerate { Reach::Everywhere } else { Reach::Matching },
-        ));
+    /// Valid formulas that a new model of `asserted` may break. `opaque` is all that the solver has a value for.
+    pub fn lemmas(&mut self, terms: &mut Terms, model: &mut Model, asserted: &[Term], opaque: &[Term]) -> Vec<Term> {
+        if !terms.has_unfoldings() && !opaque.iter().any(|&term| is_quantifier(terms, term)) {
+            return Vec::new();
+        }
+        let reached = relevance::of(terms, model, asserted, &self.consequences);
+        self.relevant = opaque.iter().copied().filter(|term| reached.contains(term)).collect();
+        let mut lemmas = self.unfoldings.lemmas(terms, model, &self.relevant, Stage::Near);
+        lemmas.extend(self.instances(terms, model, &self.relevant.clone(), Reach::Matching));
         lemmas
     }
 
-    /// The lemmas that are seldom needed, for when all else holds in the model. With the hypotheses that are `waiting`,
-    /// if any are given, quantifiers are tried further afield too.
+    /// The lemmas that spell out what the same model needs, so that it can be run.
+    pub fn exact_lemmas(&mut self, terms: &mut Terms, model: &mut Model) -> Vec<Term> {
+        let mut lemmas = self.unfoldings.lemmas(terms, model, &self.relevant, Stage::Exact);
+        lemmas.extend(self.instances(terms, model, &self.relevant.clone(), Reach::Everywhere));
+        lemmas
+    }
+
+    /// The lemmas that are seldom needed, for when all else holds in the same model.
     pub fn further_lemmas(
         &mut self,
         terms: &mut Terms,
         model: &mut Model,
-        opaque: &[Term],
-        waiting: Option<&[(Term, Term)]>,
+        waiting: &[(Term, Term)],
+        effort: Effort,
     ) -> Vec<Term> {
-        let lemmas = self.unfoldings.lemmas(terms, model, opaque, Stage::Far);
-        let is_quantified = opaque.iter().any(|&term| matches!(terms.node(term), Node::Forall { .. }));
-        let Some(waiting) = waiting.filter(|_| lemmas.is_empty() && is_quantified) else { return lemmas };
-        let mut known = opaque.to_vec();
-        terms.walk(waiting.iter().map(|entry| entry.1), |term| {
-            let is_read = matches!(terms.node(term), Node::Apply(_, arguments) if !arguments.is_empty());
-            known.extend((is_read && !opaque.contains(&term)).then_some(term));
-            !matches!(terms.node(term), Node::Forall { .. })
-        });
-        self.instances(terms, model, &known, Reach::Beyond)
+        // What has been spelt out needs no reasoning about it.
+        let opaque = if effort == Effort::Exact { &[][..] } else { &self.relevant };
+        let mut lemmas = self.unfoldings.lemmas(terms, model, opaque, Stage::Far);
+        if lemmas.is_empty() && effort > Effort::Light && self.relevant.iter().any(|&term| is_quantifier(terms, term)) {
+            let mut known = self.relevant.clone();
+            terms.walk(waiting.iter().map(|entry| entry.1), |term| {
+                let is_read = matches!(terms.node(term), Node::Apply(_, arguments) if !arguments.is_empty());
+                known.extend((is_read && !self.relevant.contains(&term)).then_some(term));
+                !is_quantifier(terms, term)
+            });
+            lemmas = self.instances(terms, model, &known, Reach::Beyond);
+        }
+        if lemmas.is_empty() && effort == Effort::Full {
+            lemmas = self.unfoldings.lemmas(terms, model, &self.relevant, Stage::Furthest);
+        }
+        lemmas
+    }
+
+    /// Takes from the model the values that no lemma was asked to justify.
+    pub fn blur(&self, terms: &Terms, model: &mut Model, opaque: &[Term]) {
+        let is_trigger = |symbol| self.patterns.values().flat_map(|it| &it.triggers).any(|it| it.symbol == symbol);
+        let is_unjustified = |term: &Term| match *terms.node(*term) {
+            Node::Apply(symbol, _) => {
+                (terms.is_unfolded(symbol) || is_trigger(symbol)) && !self.relevant.contains(term)
+            }
+            Node::Forall { .. } => !self.relevant.contains(term),
+            _ => false,
+        };
+        model.forget(opaque.iter().copied().filter(is_unjustified).collect());
+    }
+
+    /// Notes a lemma that makes its terms matter no more than they did.
+    pub fn note_incidental(&mut self, lemma: Term) -> Term {
+        self.consequences.lemmas.insert(lemma);
+        lemma
     }
 
     /// That equal numbers have equal remainders. Instances bring such pairs, and branching on them may never end.
@@ -89,7 +134,7 @@ impl Instances {
             if is_division && self.divisions.len() < MAX_DIVISIONS && !self.divisions.contains(&term) {
                 self.divisions.push(term);
             }
-            !matches!(terms.node(term), Node::Forall { .. })
+            !is_quantifier(terms, term)
         });
         for (index, &new) in self.divisions.iter().enumerate().skip(old) {
             for &other in &self.divisions[..index] {
@@ -102,22 +147,16 @@ impl Instances {
                 }
             }
         }
+        self.consequences.lemmas.extend(&lemmas);
         lemmas
     }
 
-    fn instances(&mut self, terms: &mut Terms, model: &mut Model, opaque: &[Term], reach: Reach) -> Vec<Term> {
+    fn instances(&mut self, terms: &mut Terms, model: &mut Model, known: &[Term], reach: Reach) -> Vec<Term> {
         let mut lemmas = Vec::new();
-        for &quantifier in opaque {
-            let Node::Forall { variable, low, high, body } = *terms.node(quantifier) else { continue };
+        for &quantifier in known {
+            let Node::Forall { low, high, .. } = *terms.node(quantifier) else { continue };
             if model.holds(terms, quantifier) == Some(false) {
-                if !self.witnesses.iter().any(|entry| entry.0 == quantifier) {
-                    let witness = terms.fresh(terms.range(low).join(terms.range(high)));
-                    self.witnesses.push((quantifier, witness));
-                    let (inside, holds) =
-                        (is_within(terms, low, witness, high), terms.replace(body, variable, witness));
-                    let instance = terms.implies(inside, holds);
-                    lemmas.push(terms.implies(instance, quantifier));
-                }
+                lemmas.extend(self.witness(terms, quantifier));
                 continue;
             }
             let (first, last) = match (model.value(terms, low), model.value(terms, high)) {
@@ -125,14 +164,19 @@ impl Instances {
                 _ if is_unlimited(terms, low, high) => (i128::MIN, i128::MAX),
                 _ => continue,
             };
-            let mut points = self.matches(terms, quantifier, opaque, Some(model), reach);
+            let mut points = self.matches(terms, quantifier, known, Some(model), reach);
             if reach == Reach::Everywhere && last.saturating_sub(first) < MAX_ENUMERATED {
                 points.extend((0..=last.saturating_sub(first)).map(|step| (terms.plus(low, step), MAX_GENERATION)));
             }
+            // One point for each value is enough for this model.
+            let mut values: FxHashSet<i128> =
+                (self.consequences.points(quantifier)).filter_map(|point| model.value(terms, point)).collect();
+            points.sort_by_key(|&(point, generation)| (generation, terms.size(point)));
             for (point, generation) in points {
-                let inside = model.value(terms, point).is_some_and(|value| first <= value && value <= last);
-                if inside && let Some(lemma) = self.instance(terms, quantifier, point) {
-                    for &leaf in terms.leaves(lemma).iter().filter(|leaf| !opaque.contains(leaf)) {
+                let is_new =
+                    model.value(terms, point).is_some_and(|at| (first..=last).contains(&at) && values.insert(at));
+                if is_new && let Some(lemma) = self.instance(terms, quantifier, point) {
+                    for &leaf in terms.leaves(lemma).iter().filter(|leaf| !known.contains(leaf)) {
                         self.generations.entry(leaf).or_insert(generation);
                     }
                     lemmas.push(lemma);
@@ -147,7 +191,7 @@ impl Instances {
         let mut opaque = Vec::new();
         terms.walk(formulas.iter().copied(), |term| {
             opaque.extend(matches!(terms.node(term), Node::Apply(..) | Node::Forall { .. }).then_some(term));
-            !matches!(terms.node(term), Node::Forall { .. })
+            !is_quantifier(terms, term)
         });
         let mut lemmas = Vec::new();
         for &quantifier in &opaque {
@@ -158,12 +202,27 @@ impl Instances {
         lemmas
     }
 
+    /// That the quantifier fails only if it does at a new constant.
+    fn witness(&mut self, terms: &mut Terms, quantifier: Term) -> Option<Term> {
+        let Node::Forall { variable, low, high, body } = *terms.node(quantifier) else { return None };
+        self.witnesses.iter().all(|entry| entry.0 != quantifier).then_some(())?;
+        let witness = terms.fresh(terms.range(low).join(terms.range(high)));
+        self.witnesses.push((quantifier, witness));
+        let (inside, holds) = (is_within(terms, low, witness, high), terms.replace(body, variable, witness));
+        let instance = terms.implies(inside, holds);
+        self.consequences.failures.insert(quantifier, instance);
+        let lemma = terms.implies(instance, quantifier);
+        Some(self.note_incidental(lemma))
+    }
+
     fn instance(&mut self, terms: &mut Terms, quantifier: Term, point: Term) -> Option<Term> {
         let Node::Forall { variable, low, high, body } = *terms.node(quantifier) else { return None };
         (self.made.len() < MAX_INSTANCES && self.made.insert((quantifier, point))).then_some(())?;
         let (holds, inside) = (terms.replace(body, variable, point), is_within(terms, low, point, high));
+        self.consequences.instances.entry(quantifier).or_default().push((point, inside, holds));
         let premise = terms.and(quantifier, inside);
-        Some(terms.implies(premise, holds))
+        let lemma = terms.implies(premise, holds);
+        Some(self.note_incidental(lemma))
     }
 
     /// The values of the variable at which the body speaks of something that the query does.
@@ -171,43 +230,24 @@ impl Instances {
         &mut self,
         terms: &mut Terms,
         quantifier: Term,
-        opaque: &[Term],
+        known: &[Term],
         mut model: Option<&mut Model>,
         reach: Reach,
     ) -> Vec<(Term, u32)> {
-        let Node::Forall { variable, low, high, body } = *terms.node(quantifier) else { return Vec::new() };
-        let triggers = self.triggers.entry(quantifier).or_insert_with(|| triggers(terms, variable, body));
-        // What is said of the count of each value is of no use at an index.
-        let of_values = triggers.iter().any(|trigger| trigger.position > 1 && terms.is_fold(trigger.symbol))
-            && (is_unlimited(terms, low, high) || terms.gap(high, low).is_some_and(|gap| gap > MAX_ENUMERATED));
-        let witnesses = self.witnesses.iter().filter(|_| !of_values);
-        let mut points: Vec<(Term, u32)> = witnesses.map(|entry| (entry.1, 1)).collect();
-        if (triggers.is_empty() || (reach == Reach::Beyond && !of_values)) && !is_unlimited(terms, low, high) {
-            points.extend([low, high].map(|end| (end, if triggers.is_empty() { 1 } else { MAX_GENERATION - 1 })));
+        let Node::Forall { low, high, .. } = *terms.node(quantifier) else { return Vec::new() };
+        let pattern = &*self.patterns.entry(quantifier).or_insert_with(|| Pattern::of(terms, quantifier));
+        let is_wide = (reach == Reach::Beyond && !pattern.is_of_values) || pattern.triggers.is_empty();
+        let mut points: Vec<(Term, u32)> = pattern.singled_out.iter().map(|&point| (point, 2)).collect();
+        if is_wide {
+            let generation = if pattern.triggers.is_empty() { 1 } else { MAX_GENERATION - 1 };
+            let witnesses = self.witnesses.iter().map(|entry| entry.1).filter(|witness| known.contains(witness));
+            let ends = [low, high].into_iter().filter(|_| !is_unlimited(terms, low, high));
+            points.extend(witnesses.chain(ends).map(|point| (point, generation)));
         }
-        // Stores make the body test the variable against their index.
-        terms.walk([body], |term| {
-            if let Node::IsZero(difference) = *terms.node(term)
-                && terms.linear(difference).coefficient(variable).abs() == 1
-            {
-                points.push((term, 0));
-            }
-            term > variable
-        });
-        for point in points.iter_mut().filter(|point| point.1 == 0) {
-            let difference = terms.children(point.0)[0];
-            *point = (terms.add_scaled(variable, difference, -terms.linear(difference).coefficient(variable)), 2);
-        }
-        points.retain(|point| !has_bound_variable(terms, point.0, body, variable));
-        // The solver has no value for what is read only inside quantifiers.
-        let leaves = terms.leaves(body);
-        let is_read = |leaf: &&Term| matches!(terms.node(**leaf), Node::Apply(symbol, _) if triggers.iter().any(|it| it.symbol == *symbol));
-        let fixed = leaves.iter().filter(is_read).filter(|&&leaf| !has_bound_variable(terms, leaf, body, variable));
-        let fixed: Vec<Term> = fixed.copied().collect();
-        for &ground in opaque.iter().chain(&fixed) {
+        for &ground in known.iter().chain(&pattern.fixed_reads) {
             let Node::Apply(symbol, arguments) = terms.node(ground).clone() else { continue };
             let generation = self.generations.get(&ground).map_or(1, |generation| generation + 1);
-            for trigger in triggers.iter().filter(|trigger| trigger.symbol == symbol && generation <= MAX_GENERATION) {
+            for trigger in pattern.triggers.iter().filter(|it| it.symbol == symbol && generation <= MAX_GENERATION) {
                 let distance = terms.sub(arguments[trigger.position], trigger.rest);
                 let distance = terms.scale(distance, trigger.stride.signum());
                 // In this model the body may speak of another object, or of no place that matches.
@@ -220,13 +260,63 @@ impl Instances {
                 }
                 let point = terms.quotient(distance, trigger.stride.abs());
                 points.push((point, generation));
-                if reach == Reach::Beyond && generation == 1 && !of_values && terms.is_unfolded(symbol) {
-                    points.extend([-1, 1].map(|step| (terms.plus(point, step), MAX_GENERATION)));
+                if generation == 1 && !pattern.is_of_values && terms.is_unfolded(symbol) {
+                    let steps: &[i128] = if is_wide { &[1, -1] } else { &[1] };
+                    points.extend(steps.iter().map(|&step| (terms.plus(point, step), MAX_GENERATION)));
                 }
             }
         }
         points
     }
+}
+
+impl Pattern {
+    fn of(terms: &mut Terms, quantifier: Term) -> Pattern {
+        let mut pattern =
+            Pattern { triggers: Vec::new(), singled_out: Vec::new(), fixed_reads: Vec::new(), is_of_values: false };
+        let Node::Forall { variable, low, high, body } = *terms.node(quantifier) else { return pattern };
+        let (mut variables, mut tests) = (vec![variable], Vec::new());
+        terms.walk([body], |term| {
+            match *terms.node(term) {
+                Node::Forall { variable, .. } => variables.push(variable),
+                Node::IsZero(difference) if terms.linear(difference).coefficient(variable).abs() == 1 => {
+                    tests.push(difference)
+                }
+                _ => {}
+            }
+            true
+        });
+        let is_closed = |terms: &Terms, term: Term| !variables.iter().any(|&variable| terms.mentions(term, variable));
+        for difference in tests {
+            let point = terms.add_scaled(variable, difference, -terms.linear(difference).coefficient(variable));
+            pattern.singled_out.extend(is_closed(terms, point).then_some(point));
+        }
+        let leaves = terms.leaves(body);
+        for &leaf in leaves.iter() {
+            let Node::Apply(symbol, arguments) = terms.node(leaf).clone() else { continue };
+            for (position, &argument) in arguments.iter().enumerate() {
+                let stride = terms.linear(argument).coefficient(variable);
+                let rest = terms.add_scaled(argument, variable, -stride);
+                if stride != 0 && is_closed(terms, rest) {
+                    // One end of a fold says something of others, wherever their other end is.
+                    let is_end = |at: usize| at < 2 && terms.is_fold(symbol);
+                    let is_fixed =
+                        |&(at, other): &(usize, Term)| at != position && !is_end(at) && is_closed(terms, other);
+                    let fixed = arguments.iter().copied().enumerate().filter(is_fixed).collect();
+                    pattern.triggers.push(Trigger { symbol, position, stride, rest, fixed });
+                }
+            }
+        }
+        let is_read = |leaf: &Term| matches!(terms.node(*leaf), Node::Apply(symbol, _) if pattern.triggers.iter().any(|it| it.symbol == *symbol));
+        pattern.fixed_reads = leaves.iter().copied().filter(is_read).filter(|&leaf| is_closed(terms, leaf)).collect();
+        pattern.is_of_values = pattern.triggers.iter().any(|it| it.position > 1 && terms.is_fold(it.symbol))
+            && (is_unlimited(terms, low, high) || terms.gap(high, low).is_some_and(|gap| gap > MAX_ENUMERATED));
+        pattern
+    }
+}
+
+fn is_quantifier(terms: &Terms, term: Term) -> bool {
+    matches!(terms.node(term), Node::Forall { .. })
 }
 
 /// The ends of eCv's `integer` stand for no ends at all.
@@ -237,36 +327,4 @@ fn is_unlimited(terms: &Terms, low: Term, high: Term) -> bool {
 
 fn is_within(terms: &mut Terms, low: Term, point: Term, high: Term) -> Term {
     if is_unlimited(terms, low, high) { Term::TRUE } else { terms.between(low, point, high) }
-}
-
-/// Whether `term` has `variable`, or that of a quantifier inside `body`.
-fn has_bound_variable(terms: &Terms, term: Term, body: Term, variable: Term) -> bool {
-    let mut found = terms.mentions(term, variable);
-    terms.walk([body], |inner| {
-        found |= matches!(*terms.node(inner), Node::Forall { variable, .. } if terms.mentions(term, variable));
-        !found && terms.is_formula(inner)
-    });
-    found
-}
-
-fn triggers(terms: &mut Terms, variable: Term, body: Term) -> Vec<Trigger> {
-    let mut triggers = Vec::new();
-    for &leaf in terms.leaves(body).iter() {
-        let Node::Apply(symbol, arguments) = terms.node(leaf).clone() else { continue };
-        for (position, &argument) in arguments.iter().enumerate() {
-            let stride = terms.linear(argument).coefficient(variable);
-            let rest = terms.add_scaled(argument, variable, -stride);
-            if stride != 0 && !has_bound_variable(terms, rest, body, variable) {
-                // One end of a fold says something of others, wherever their other end is.
-                let is_fixed = |&(at, other): &(usize, Term)| {
-                    at != position
-                        && !(terms.is_fold(symbol) && at < 2)
-                        && !has_bound_variable(terms, other, body, variable)
-                };
-                let fixed = arguments.iter().copied().enumerate().filter(is_fixed).collect();
-                triggers.push(Trigger { symbol, position, stride, rest, fixed });
-            }
-        }
-    }
-    triggers
 }

@@ -27,7 +27,7 @@ pub(super) struct Cost {
     pub asked_z3: bool,
 }
 
-const MAX_ROUNDS: u32 = 80;
+const MAX_ROUNDS: u32 = 160;
 const MAX_BUILDING_STEPS: u64 = 1_000_000;
 /// After this many rounds, connected hypotheses are added whether broken or not.
 const LAZY_ROUNDS: u32 = 6;
@@ -98,7 +98,7 @@ impl<'a> Query<'a> {
             news.extend(clashes.into_iter().map(|(a, b)| self.congruence(a, b)));
             if news.is_empty() {
                 news = self.operation_lemmas(&mut model, false)?;
-                news.extend(self.instances.lemmas(self.terms, &mut model, &self.solver.opaque, false));
+                news.extend(self.instances.lemmas(self.terms, &mut model, &self.asserted, &self.solver.opaque));
             }
             if news.is_empty() && self.effort > Effort::Light {
                 news = self.take_hypotheses((self.effort == Effort::Full).then_some(&mut model), false);
@@ -107,13 +107,18 @@ impl<'a> Query<'a> {
                 news = self.operation_lemmas(&mut model, true)?;
             }
             if news.is_empty() && self.effort == Effort::Exact {
-                news = self.instances.lemmas(self.terms, &mut model, &self.solver.opaque, true);
+                news = self.instances.exact_lemmas(self.terms, &mut model);
             }
             if news.is_empty() {
-                let waiting = (self.effort > Effort::Light).then_some(&self.waiting[..]);
-                news = self.instances.further_lemmas(self.terms, &mut model, &self.solver.opaque, waiting);
+                news = self.instances.further_lemmas(self.terms, &mut model, &self.waiting, self.effort);
             }
             if news.is_empty() {
+                news = self.remainder_lemmas(&mut model);
+            }
+            if news.is_empty() {
+                if self.effort == Effort::Light {
+                    self.instances.blur(self.terms, &mut model, &self.solver.opaque);
+                }
                 return Ok(Answer::Possible(model));
             }
             self.assert(news)?;
@@ -170,14 +175,29 @@ impl<'a> Query<'a> {
         let pairs = self.terms.children(a).into_iter().zip(self.terms.children(b));
         let equal: Vec<Term> = pairs.map(|(x, y)| self.terms.equal(x, y)).collect();
         let (same_place, same_value) = (self.terms.all(equal), self.terms.equal(a, b));
-        self.terms.implies(same_place, same_value)
+        let lemma = self.terms.implies(same_place, same_value);
+        self.instances.note_incidental(lemma)
+    }
+
+    /// Spells out the remainders that the solver left opaque and the model gets wrong.
+    fn remainder_lemmas(&mut self, model: &mut Model) -> Vec<Term> {
+        let mut lemmas = Vec::new();
+        for &atom in &self.solver.opaque {
+            if matches!(self.terms.node(atom), Node::Modulo(..))
+                && model.computed(self.terms, atom) != model.value(self.terms, atom)
+                && self.explained.insert(atom)
+            {
+                lemmas.extend(self.terms.lemmas(atom).iter());
+            }
+        }
+        lemmas
     }
 
     /// Lemmas against the operations that the model gets wrong: general ones, or ones at its own values.
     fn operation_lemmas(&mut self, model: &mut Model, at_values: bool) -> Result<Vec<Term>, GaveUp> {
         let mut lemmas = Vec::new();
         for atom in self.solver.opaque.clone() {
-            if matches!(self.terms.node(atom), Node::Apply(..) | Node::Forall { .. })
+            if matches!(self.terms.node(atom), Node::Apply(..) | Node::Forall { .. } | Node::Modulo(..))
                 || model.computed(self.terms, atom) == model.value(self.terms, atom)
             {
                 continue;

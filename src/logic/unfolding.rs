@@ -16,6 +16,7 @@ const MAX_LEMMAS: usize = 400;
 pub(super) enum Stage {
     Near,
     Far,
+    Furthest,
     /// Spells out what the model needs, so that it can be run.
     Exact,
 }
@@ -84,7 +85,7 @@ impl Unfoldings {
         let folds: Vec<Seen> = opaque.iter().filter_map(|&term| Seen::of(terms, model, term)).collect();
         let mut round = Round { state: self, terms, opaque, lemmas: Vec::new() };
         folds.iter().for_each(|fold| round.of_fold(fold, stage));
-        if round.lemmas.is_empty() && stage != Stage::Exact {
+        if round.lemmas.is_empty() && matches!(stage, Stage::Near | Stage::Far) {
             for (a, b) in folds.iter().flat_map(|a| folds.iter().map(move |b| (a, b))) {
                 round.of_folds(a, b, stage);
             }
@@ -133,11 +134,13 @@ impl Round<'_> {
                 Some(terms.equal_if(premise, term, whole))
             });
         }
-        if stage == Stage::Far && self.generation(term) < MAX_GENERATION && length > 0 {
+        if stage == Stage::Furthest && self.generation(term) < MAX_GENERATION && length > 0 {
             self.add(term, Lemma::Signs, |terms| terms.sign_lemmas(series));
         }
         if stage == Stage::Far && is_given && length > 0 {
             self.add(term, Lemma::Cut, |terms| terms.cut_lemma(series));
+        }
+        if stage == Stage::Furthest && is_given && length > 0 {
             self.add(term, Lemma::Last, |terms| {
                 let (premise, before) = (terms.at_most(series.low, series.high), terms.plus(series.high, -1));
                 let (front, last) = (terms.part(series, series.low, before), terms.element(series, series.high));
@@ -188,10 +191,10 @@ impl Round<'_> {
         let has_ended = measure.and_then(|measure| model.value(self.terms, measure)).is_some_and(|left| left < 0);
         let limit = match stage {
             _ if is_computed => MAX_COMPUTED,
-            Stage::Exact if measure.is_some() => MAX_COMPUTED / 2,
+            Stage::Exact if measure.is_some() => MAX_COMPUTED / 4,
             Stage::Exact => 3 * MAX_GENERATION,
             Stage::Near => 1,
-            Stage::Far => MAX_GENERATION,
+            Stage::Far | Stage::Furthest => MAX_GENERATION,
         };
         if self.generation(call) < limit && !(has_ended && self.generation(call) > 0) {
             self.add(call, Lemma::Definition, |terms| Some(terms.substitute(recursion.definition, &mut memo)));

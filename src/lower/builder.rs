@@ -60,6 +60,7 @@ pub struct Builder {
     /// Present while a specification is lowered.
     pub spec: Option<SpecState>,
     pub in_ghost_code: bool,
+    pub initialises_static: bool,
     pub parameter_count: usize,
     pub upkeep: super::spec::Upkeep,
     /// The `some` items of the function's `writes`.
@@ -101,6 +102,7 @@ impl Default for Builder {
             bound_count: 0,
             spec: None,
             in_ghost_code: false,
+            initialises_static: false,
             parameter_count: 0,
             upkeep: Default::default(),
             writes_kinds: Default::default(),
@@ -260,7 +262,8 @@ impl<'a> Lowerer<'a> {
     /// As [`Self::note_unsupported`], where no run that goes on from here can be trusted.
     pub fn note_lost_annotation(&mut self, source: Source, what: &str) -> Outcome<()> {
         if self.code.evaluation != Evaluation::Run {
-            return self.unmodelled(source, what);
+            let refusal = || self.invalid(source, format!("{what} is not supported in a static initialiser"));
+            return if self.code.initialises_static { refusal() } else { Ok(()) };
         }
         self.note_unsupported(self.loc(source), what.to_owned());
         self.code.sites.last_mut().into_iter().for_each(|site| site.written = true);

@@ -174,6 +174,9 @@ impl<'a> Lowerer<'a> {
                     let (symbol, result) = (*symbol, ty.signature().map(|signature| signature.result.clone()));
                     return self.direct(symbol, result, source);
                 }
+                None if self.in_spec() && self.linker.in_library(name).is_none() => {
+                    return self.undeclared(name, callee.span);
+                }
                 None => {
                     let symbol = self.declare_implicitly(name, self.loc(callee.span));
                     return self.direct(symbol, None, source);
@@ -291,6 +294,16 @@ impl<'a> Lowerer<'a> {
                     let value = self.convert(value, &parameter.ty, at)?;
                     self.probe_argument(parameter, &value, at);
                     (value, parameter.ty.unqualified())
+                }
+                None if model.is_none()
+                    && !self.may_convert_pointer(&value, &self.void_pointer())
+                    && !value.ty.pointee().is_some_and(Ty::is_constant) =>
+                {
+                    self.note_lost_annotation(
+                        at,
+                        "a pointer to a type with an invariant or a ghost part, as an untyped argument",
+                    )?;
+                    (value.clone(), value.ty)
                 }
                 None => self.promote_argument(value, at).map(|value| (value.clone(), value.ty))?,
             };

@@ -132,6 +132,8 @@ pub struct Lowerer<'a> {
     pub held_names: FxHashSet<String>,
     /// Whether any type has an invariant or a ghost part.
     pub has_annotated_types: bool,
+    /// The calls that specifications make.
+    pub specified_calls: Vec<(FunctionId, Loc)>,
     pub errors: Vec<InputError>,
     pub assumptions: Vec<String>,
     /// `None` where they are not wanted.
@@ -164,6 +166,7 @@ impl<'a> Lowerer<'a> {
             invariants: Default::default(),
             held_names: super::spec::held_names(parsed),
             has_annotated_types: false,
+            specified_calls: Vec::new(),
             errors: Vec::new(),
             assumptions: Vec::new(),
             outlines: None,

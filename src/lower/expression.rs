@@ -170,6 +170,13 @@ impl<'a> Lowerer<'a> {
 
     pub fn named(&mut self, name: &str, span: Span) -> Outcome<Operand> {
         let binding = self.lookup(name).cloned();
+        let declared = match &binding {
+            Some(Binding::Register(variable)) => Some(&variable.ty),
+            Some(Binding::Object(memory)) => Some(&memory.ty),
+            Some(Binding::Symbol(_, ty)) => Some(ty),
+            _ => None,
+        };
+        self.forbid_ghost_in_code(declared, name, span)?;
         let operand = match binding {
             Some(Binding::Value(value)) => value.into(),
             Some(Binding::Sequence(_)) => {
@@ -183,13 +190,19 @@ impl<'a> Lowerer<'a> {
             Some(Binding::Symbol(symbol, ty)) => return Ok(self.symbol(symbol, ty, span).into()),
             Some(Binding::Typedef(_)) => return self.invalid(span, format!("`{name}` is a type")),
             None if name == "__func__" => self.function_name(span).into(),
-            None => {
-                let visible = self.visible_scopes().flat_map(|scope| scope.names.keys()).map(String::as_str);
-                let hint = crate::text::nearest(name, visible).map(|other| format!("; did you mean `{other}`?"));
-                return self.invalid(span, format!("`{name}` is not declared{}", hint.unwrap_or_default()));
-            }
+            None => return self.undeclared(name, span),
         };
         Ok(self.as_specifications_see(operand))
+    }
+
+    pub fn undeclared<T>(&self, name: &str, span: Span) -> Outcome<T> {
+        if name == "result" && self.in_spec() {
+            return self.invalid(span, "`result` has a meaning only in a postcondition");
+        }
+        let visible = self.visible_scopes().flat_map(|scope| scope.names.keys()).map(String::as_str);
+        let hint = crate::text::nearest(name, visible.chain(self.in_spec().then_some("result")));
+        let hint = hint.map(|other| format!("; did you mean `{other}`?"));
+        self.invalid(span, format!("`{name}` is not declared{}", hint.unwrap_or_default()))
     }
 
     /// What a use of the symbol refers to.

@@ -89,7 +89,10 @@ impl<'a> Lowerer<'a> {
         let ty = self.types.intern(&plan.ty);
         let global = &mut self.globals[id.index()];
         (global.ty, global.size, global.initialiser) = (ty, Some(plan.size), None);
-        match self.aside(Evaluation::Constant, |this| this.initial_values(plan)) {
+        let outer = std::mem::replace(&mut self.code.initialises_static, true);
+        let outcome = self.aside(Evaluation::Constant, |this| this.initial_values(plan));
+        self.code.initialises_static = outer;
+        match outcome {
             Ok((values, _)) => self.globals[id.index()].initialiser = Some(values),
             Err(fault) if fault.invalid => return Err(fault),
             Err(fault) => {

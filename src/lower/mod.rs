@@ -85,6 +85,7 @@ impl Lowerer<'_> {
         self.declare_units();
         self.intern_basic_types();
         self.lower_definitions();
+        self.review_calls_in_specifications();
         self.mark_calls_of_unmodelled_functions();
         let first = self.parsed.units.first().unwrap_or(&self.parsed.library).target;
         let mut program = Program {

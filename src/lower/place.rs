@@ -171,13 +171,17 @@ impl Lowerer<'_> {
             if memory.ty.is_opaque() {
                 return self.unmodelled(source, format!("a member of `{}`", memory.ty));
             }
-            return self.invalid(source, format!("`{}` has no member `{name}`", memory.ty));
+            let is_extent =
+                self.in_spec() && memory.indirect && ["lwb", "upb", "lim", "all", "indices"].contains(&name);
+            let hint = if is_extent { format!("; write `.{name}` on the pointer") } else { String::new() };
+            return self.invalid(source, format!("`{}` has no member `{name}`{hint}", memory.ty));
         };
         for index in path {
             if let Some(record) = memory.ty.record().cloned() {
                 memory = self.field(memory, &record.fields()[index]);
             }
         }
+        self.forbid_ghost_in_code(Some(&memory.ty), name, source.whole)?;
         memory.source = source;
         Ok(memory)
     }

@@ -334,6 +334,7 @@ impl<'a> Attempt<'a> {
             .is_some_and(|exit| matches!(self.run.prover.satisfy(exit, Term::TRUE, Effort::Full), Answer::Impossible));
         let detail = if never_returns
             || context.settings.require_contracts
+            || function.contract.is_ghost
             || function.contract.post.iter().any(|claim| open.contains(&claim.site))
         {
             Detail::Frame

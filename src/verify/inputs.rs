@@ -29,10 +29,12 @@ pub enum Found {
 
 /// Inputs on which `formula` should hold at `path`, the plainest that can be found.
 pub fn find(run: &mut Executor, path: Path, formula: Term) -> Found {
-    match run.prover.satisfy(path, formula, Effort::Exact) {
+    let effort = if run.prover.terms.has_unfoldings() { Effort::Full } else { Effort::Exact };
+    match run.prover.satisfy(path, formula, effort) {
         Answer::Impossible => return Found::Impossible,
-        Answer::Unknown => return at_extremes(run, path, formula),
-        Answer::Possible(_) => {}
+        Answer::Unknown if !run.prover.terms.has_unfoldings() => return at_extremes(run, path, formula),
+        // Small inputs leave little to unfold.
+        Answer::Unknown | Answer::Possible(_) => {}
     }
     let steps =
         [(Some(4), false), (Some(16), false), (Some(300), false), (None, false), (Some(16), true), (None, true)];

@@ -10,7 +10,7 @@ impl<'a> Rewriter<'_, 'a> {
         let place = match as_written(self.peek()) {
             "keep" | "relate" => "between the head of a loop and its body",
             "writes" | "decrease" | "change" => "after a function's parameters or the head of a loop",
-            "invariant" => "in a typedef or among the members of a struct",
+            "invariant" => "in a typedef or among the members of a struct; a loop has `keep`",
             "assume" => "after a function's parameters, or in a statement of its own",
             _ => "after a function's parameters",
         };

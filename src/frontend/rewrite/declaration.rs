@@ -482,6 +482,12 @@ impl<'a> Rewriter<'_, 'a> {
 fn unknown_annotation(name: &str) -> String {
     match word(&format!("_ecv_{name}")) {
         Some(Word::Clause) => format!("`{name}` needs `#include <ecv.h>`; with surec.h, write `_ecv_{name}`"),
-        _ => format!("unknown annotation or attribute `{name}`"),
+        _ => {
+            let synonyms = [("requires", "pre"), ("ensures", "post"), ("assigns", "writes"), ("variant", "decrease")];
+            let clauses = ["pre", "post", "returns", "writes", "decrease", "assume"];
+            let meant = synonyms.iter().find(|pair| pair.0 == name).map(|pair| pair.1);
+            let hint = meant.or_else(|| crate::text::nearest(name, clauses)).map(|it| format!("; write `{it}`"));
+            format!("unknown annotation or attribute `{name}`{}", hint.unwrap_or_default())
+        }
     }
 }

@@ -163,6 +163,8 @@ impl Solver {
                     self.assert_unless(terms, &[], lemma)?;
                 }
             }
+            // Unfolding a recursion nests these, and it is mostly congruence that settles them.
+            Node::Modulo(_, 9..) if terms.has_recursions() => self.opaque.push(atom),
             Node::Modulo(operand, modulus) => self.reduce(terms, atom, operand, 0, modulus)?,
             Node::Wrap(ty, operand) if ty.bits <= 64 => {
                 self.reduce(terms, atom, operand, ty.min().as_i128(), (Int::ONE << ty.bits).as_i128())?;

@@ -13,6 +13,7 @@ use crate::lower::link::{FileAssumption, SymbolId, WrittenContract};
 use crate::lower::types::{Integer, Parameter, Signature};
 use crate::source::Loc;
 
+const PRE: Setting = Setting { is_pre: true, ..Setting::PLAIN };
 const POST: Setting = Setting { is_post: true, ..Setting::PLAIN };
 
 impl<'a> Lowerer<'a> {
@@ -90,7 +91,7 @@ impl<'a> Lowerer<'a> {
                 ClauseKind::Pre => {
                     contract.has_pre = true;
                     for item in items {
-                        contract.pre.push(self.claim(Check::Precondition, Setting::PLAIN, item)?);
+                        contract.pre.push(self.claim(Check::Precondition, PRE, item)?);
                     }
                 }
                 ClauseKind::Assume => {

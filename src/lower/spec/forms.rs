@@ -141,6 +141,10 @@ impl<'a> Lowerer<'a> {
         work: impl FnOnce(&mut Self) -> Outcome<T>,
     ) -> Outcome<(SnapshotId, T)> {
         let setting = self.setting();
+        if setting.is_pre {
+            return self
+                .invalid(operand.span, "`old` has no meaning in a precondition, which speaks of the state on entry");
+        }
         let Some(snapshot) = (if matches!(form, Spec::Old(_)) { Some(setting.old) } else { setting.previous }) else {
             return self.invalid(operand.span, "`prev` has a meaning only in `relate`");
         };
@@ -401,6 +405,9 @@ impl<'a> Lowerer<'a> {
         let mut arguments = Vec::new();
         for ((value, at), parameter) in given.into_iter().zip(&signature.parameters) {
             arguments.push(self.spec_argument(value, &parameter.ty, at)?);
+        }
+        if self.keeps_names() {
+            self.specified_calls.push((function, self.loc(source)));
         }
         let call = Expr::Call(function, arguments);
         self.require(Expr::unary(Unary::Defined, call.clone()));

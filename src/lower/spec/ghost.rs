@@ -1,16 +1,67 @@
 //! Ghost functions. One that is recursive, or claims more than its value, gets a body that makes its calls, so that
 //! it is verified like any other function before its definition is relied on.
 
+use lang_c::ast::Expression;
+use lang_c::span::Span;
+
 use crate::checks::Check;
-use crate::frontend::syntax::{Clause, ClauseKind};
-use crate::ir::{Argument, Binary, Body, Call, Callee, Contract, Exit, Expr, FunctionId, Op, RegId, SnapshotId, Unary};
-use crate::lower::context::{Fault, Lowerer, Outcome};
+use crate::frontend::syntax::{self, Clause, ClauseKind};
+use crate::ir::{
+    Argument, Binary, Body, Call, Callee, Contract, Exit, Expr, FunctionId, Op, Parameter, Provenance, RegId,
+    SnapshotId, Unary,
+};
+use crate::lower::builder::Evaluation;
+use crate::lower::call::callee_name;
+use crate::lower::context::{Binding, Fault, Lowerer, Outcome};
 use crate::lower::fold;
 use crate::lower::link::SymbolId;
 use crate::lower::survey::names_in;
-use crate::lower::types::{Integer, Signature};
+use crate::lower::types::{Integer, Signature, Ty};
 
 impl<'a> Lowerer<'a> {
+    /// An ordinary compiler would not know the name.
+    pub fn forbid_ghost_in_code(&self, ty: Option<&Ty>, name: &str, span: Span) -> Outcome<()> {
+        if ty.is_some_and(|ty| ty.qualifiers.ghost)
+            && self.code.evaluation == Evaluation::Run
+            && !self.in_spec()
+            && !self.code.in_ghost_code
+        {
+            return self
+                .invalid(span, format!("`{name}` is a ghost, which only specifications and ghost code may use"));
+        }
+        Ok(())
+    }
+
+    /// Reports each call in a specification whose function plainly has a side effect, and lists those taken on trust.
+    pub fn review_calls_in_specifications(&mut self) {
+        for (id, loc) in std::mem::take(&mut self.specified_calls) {
+            let function = &self.functions[id.index()];
+            let is_outside = |pointer: &Expr| match fold::root(pointer) {
+                Expr::Reg(register) => function
+                    .parameters
+                    .get(register.index())
+                    .is_some_and(|it| matches!(it, Parameter::Plain | Parameter::Out)),
+                root => matches!(root, Expr::Global(_)),
+            };
+            let mut statements = function.body.iter().flat_map(|body| &body.blocks).flat_map(|it| &it.statements);
+            let writes = statements.any(|statement| match &statement.op {
+                Op::Store(access, _) => is_outside(&access.pointer),
+                Op::Copy { to, .. } => is_outside(to),
+                _ => false,
+            });
+            if function.provenance != Provenance::User {
+                continue;
+            }
+            if writes {
+                let message = format!("`{}` changes memory, so a specification cannot call it", function.name);
+                self.report(&Fault { invalid: true, loc, message });
+            } else if function.body.is_none() && function.abbreviated().is_none() && !function.contract.post.is_empty()
+            {
+                self.assumptions.push(format!("{} has no body, and is taken to meet its contract", function.name));
+            }
+        }
+    }
+
     pub fn needs_ghost_body(&mut self, id: SymbolId) -> bool {
         let symbol = &self.linker[id];
         if !symbol.ty.qualifiers.ghost || symbol.definition.is_some() {
@@ -97,10 +148,10 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A statement that calls a ghost function with no result: a lemma. It proves the `pre`, and gains the `post`.
-    pub(super) fn lemma_call(&mut self, expr: &'a crate::frontend::syntax::Expr) -> Outcome<bool> {
-        let lang_c::ast::Expression::Call(call) = &expr.node else { return Ok(false) };
-        let binding = crate::lower::call::callee_name(&call.node).and_then(|name| self.lookup(name));
-        let is_lemma = matches!(binding, Some(crate::lower::context::Binding::Symbol(_, ty))
+    pub(super) fn lemma_call(&mut self, expr: &'a syntax::Expr) -> Outcome<bool> {
+        let Expression::Call(call) = &expr.node else { return Ok(false) };
+        let binding = callee_name(&call.node).and_then(|name| self.lookup(name));
+        let is_lemma = matches!(binding, Some(Binding::Symbol(_, ty))
             if ty.qualifiers.ghost && ty.signature().is_some_and(|signature| signature.result.is_void()));
         if is_lemma {
             self.call_operand(expr, call)?;

@@ -408,7 +408,8 @@ impl<'a> Lowerer<'a> {
     pub fn may_convert_pointer(&self, value: &Value, to: &Ty) -> bool {
         let rules = |ty: &Ty| ty.pointee().map(Ty::rules).unwrap_or_default();
         if !self.has_annotated_types
-            || !to.is_pointer()
+            || to.is_bool()
+            || !to.is_scalar()
             || self.in_spec()
             || self.code.evaluation == Evaluation::Skipped
         {

@@ -32,12 +32,14 @@ pub struct Setting {
     pub previous: Option<SnapshotId>,
     /// In a postcondition there is a `result`, and parameters have their values on entry.
     pub is_post: bool,
+    pub is_pre: bool,
     /// The state in which the current operand is read, if not the current one.
     pub within: Option<SnapshotId>,
 }
 
 impl Setting {
-    pub const PLAIN: Setting = Setting { old: SnapshotId::ENTRY, previous: None, is_post: false, within: None };
+    pub const PLAIN: Setting =
+        Setting { old: SnapshotId::ENTRY, previous: None, is_post: false, is_pre: false, within: None };
 }
 
 pub struct SpecState {

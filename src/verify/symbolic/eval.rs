@@ -150,11 +150,13 @@ impl Executor<'_> {
                 };
             }
             Expr::Wrap(ty, operand) => {
+                self.note_square(state, *ty, operand);
                 let operand = self.number(state, operand);
                 let fits = self.fits(*ty, operand);
                 if self.prover.evident(state.path, fits) { operand } else { self.prover.terms.wrap(*ty, operand) }
             }
             Expr::Fits(ty, operand) => {
+                self.note_square(state, *ty, operand);
                 let operand = self.number(state, operand);
                 self.fits(*ty, operand)
             }
@@ -188,6 +190,16 @@ impl Executor<'_> {
                 return self.specified_value(state, *function, &arguments);
             }
         })
+    }
+
+    fn note_square(&mut self, state: &State, ty: IntType, product: &Expr) {
+        if let Expr::Binary(Binary::Mul, a, b) = product
+            && a == b
+            && let Ok(most) = u128::try_from(ty.max())
+        {
+            let base = self.number(state, a);
+            self.prover.terms.note_square(base, most);
+        }
     }
 
     /// Hardware gives a new value at each read, volatile or not.
@@ -257,6 +269,35 @@ impl Executor<'_> {
         Cow::Borrowed(state)
     }
 
+    /// A linear bound holds over a range if it does at one end. Most such parts say that an index is in bounds.
+    fn without_linear_parts(&mut self, path: Path, quantifier: Term) -> Term {
+        let terms = &mut self.prover.terms;
+        let Node::Forall { variable, low, high, body } = *terms.node(quantifier) else { return quantifier };
+        let (mut at_ends, mut rest) = (Vec::new(), Vec::new());
+        for part in terms.conjuncts(body) {
+            let (stride, fixed) = match *terms.node(part) {
+                Node::AtMostZero(excess) => {
+                    let stride = terms.linear(excess).coefficient(variable);
+                    (stride, terms.add_scaled(excess, variable, -stride))
+                }
+                _ => (0, part),
+            };
+            if terms.mentions(fixed, variable) || matches!(terms.node(high), Node::Big(_)) {
+                rest.push(part);
+            } else {
+                at_ends.push(terms.replace(part, variable, if stride > 0 { high } else { low }));
+            }
+        }
+        let (empty, at_ends, rest) = (terms.less(high, low), terms.all(at_ends), terms.all(rest));
+        if at_ends == Term::TRUE && rest == body {
+            return quantifier;
+        }
+        let rest = terms.forall(variable, low, high, rest);
+        let empty = self.prover.decided(path, empty);
+        let at_ends = self.prover.terms.or(empty, at_ends);
+        self.prover.terms.and(at_ends, rest)
+    }
+
     fn fold(&mut self, state: &State, fold: &Fold) -> Term {
         const MAX_SPELT_OUT: i128 = 64;
         let (low, high) = (self.number(state, &fold.low), self.number(state, &fold.high));
@@ -271,7 +312,10 @@ impl Executor<'_> {
             body
         };
         match (fold.op, fold.op.identity(), self.prover.terms.gap(high, low)) {
-            (FoldOp::All, ..) => self.for_all(low, high, body_at),
+            (FoldOp::All, ..) => {
+                let whole = self.for_all(low, high, body_at);
+                self.without_linear_parts(state.path, whole)
+            }
             (FoldOp::Any, ..) => {
                 let none = self.for_all(low, high, |this, index| {
                     let body = body_at(this, index);

@@ -99,3 +99,11 @@ void spoilt_by_bytes(store *s) pre(s.lim == 1) { memset(s, 255, sizeof *s); } //
 
 void widen(interval *i) pre(i->high < 100) { i->high++; } // expect: proved constraint
 void shrink(interval *i) pre(i->high > 0) { i->high--; } // expect: violated constraint
+
+void through_a_number(minute *m) pre(true) { *(unsigned *)(size_t)m = 99; } // expect: unproved unsupported
+
+extern void scan(int count, ...);
+int as_any_argument(void) { minute m = 0; scan(1, &m); return slots[m]; } // expect: unproved unsupported
+
+static int at_unsigned(int (*f)(unsigned)) pre(true) { return f(1); }
+int by_a_pointer(void) { return at_unsigned(slot_at); } // expect: unproved unsupported

@@ -3,7 +3,7 @@
 
 use super::{Candidate, Generator};
 use crate::ir::{Binary, BoundId, Expr, Fold, FoldOp, RegId};
-use crate::logic::{Node, Path, Term};
+use crate::logic::{Path, Term};
 use crate::verify::symbolic::{Event, Pointer, Probe, Scalar, Shape, State, Value};
 
 const MAX_CANDIDATES: usize = 48;
@@ -176,16 +176,7 @@ impl Generator<'_, '_> {
         };
         let head = formula(self, 1);
         if self.run.prover.terms.age(head) >= self.found.age && self.complete.iter().all(|known| known.head != head) {
-            let (entry, mut next) = (formula(self, 0), formula(self, 2));
-            // The product of a choice is unlike the products in the tests that made the choice.
-            if let Some(result) = reading.result.filter(|_| mentions(claim, |it| matches!(it, Expr::Binary(Binary::Mul, a, b) if ![a, b].iter().any(|it| matches!(***it, Expr::Int(_))))))
-                && let Some(&(choice, _)) = self.run.prover.terms.linear(result[2]).parts.first()
-                && let Node::Select(condition, ..) = *self.run.prover.terms.node(choice)
-            {
-                let terms = &mut self.run.prover.terms;
-                let [a, b] = [1, 2].map(|arm| terms.replace(next, choice, terms.children(choice)[arm]));
-                next = terms.choose(condition, a, b);
-            }
+            let (entry, next) = (formula(self, 0), formula(self, 2));
             self.complete.push(Candidate { entry, head, next, promising: false });
         }
     }
@@ -248,7 +239,7 @@ impl Generator<'_, '_> {
         (most <= 0).then_some((to.object, after, [after[0]; 3]))
     }
 
-    /// It speaks of every byte offset, since another pointer into the object need not be known to be aligned.
+    /// Where another pointer may lead into the object it speaks of every byte offset, as that need not be aligned.
     fn unchanged_outside(
         &mut self,
         states: &[State; 3],
@@ -256,8 +247,17 @@ impl Generator<'_, '_> {
         (array, shape): (Pointer, Shape),
         stretches: &[(Term, Course, Course)],
     ) -> Term {
-        let last = self.run.prover.terms.plus(array.high, -shape.size());
-        self.run.for_all(array.low, last, |run, offset| {
+        let own = self.run.objects.get(array.object);
+        let is_shared = self.run.objects.iter().any(|it| it.pointer.object != array.object && it.zone.meets(own.zone));
+        let start = if own.pointer.low == array.low { own.pointer.offset } else { array.low };
+        let (terms, stride) = (&mut self.run.prover.terms, if is_shared { 1 } else { shape.size() });
+        let [first, limit] = [array.low, array.high].map(|end| {
+            let distance = terms.sub(end, start);
+            terms.quotient(distance, stride)
+        });
+        let (first, last) = (terms.plus(first, if is_shared { 1 - shape.size() } else { 0 }), terms.plus(limit, -1));
+        self.run.for_all(first, last, |run, index| {
+            let offset = run.prover.terms.add_scaled(start, index, stride);
             let probe = Probe::new(Pointer { offset, ..array }, shape);
             let [now, before] = [at, 0].map(|at| run.read_in(Path::ROOT, states[at].memory, probe).number());
             let terms = &mut run.prover.terms;

@@ -6,11 +6,12 @@ use crate::random::Random;
 
 pub const PREAMBLE: &str = "\
 #include <surec.h>
+#include <assert.h>
 void *malloc(unsigned long); void *calloc(unsigned long, unsigned long); void free(void *);
 void *memcpy(void *, const void *, unsigned long); void *memmove(void *, const void *, unsigned long);
 void *memset(void *, int, unsigned long); unsigned long strlen(const char *);
 struct pair { int first, second; };
-struct record { int key; int items[4]; unsigned low : 3; int mid : 7; short half; int *link; struct pair pair; };
+struct record { int key; int items[4]; unsigned low : 3; int mid : 7; short half; int *link; struct pair pair; volatile int turn; };
 struct node { int value; struct node *next; };
 union word { int whole; unsigned char bytes[4]; short halves[2]; };
 extern volatile int port;
@@ -28,13 +29,14 @@ unsigned long long wide;
 unsigned char narrow;
 static int head, ring[4];
 static unsigned char depth;
+static volatile int tick;
 static struct node *chain;
 static int (*hook)(int *);
 ";
 
 /// The variables that a run can change.
 pub const VARIABLES: &str =
-    "total level table cursor shared last grid pairs slots wide narrow head ring depth chain hook";
+    "total level table cursor shared last grid pairs slots wide narrow head ring depth tick chain hook";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Feature {
@@ -60,6 +62,7 @@ pub enum Feature {
     Wide,
     /// Counters in statics and members, which functions keep within bounds or fail to.
     State,
+    Idioms,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -129,7 +132,7 @@ pub struct Generator {
 pub fn program(seed: u64) -> String {
     use Feature::*;
     let mut random = Random(seed);
-    let usual = [Pointers, Arrays, Globals, Loops].map(|feature| (feature, 3));
+    let usual = [(Pointers, 3), (Arrays, 3), (Globals, 3), (Loops, 3), (Idioms, 2)];
     let rare = [Records, Lists, Unions, Casts, Recursion, Heap, Library, Strings, Contracts, Unset, Indirection];
     let all = usual
         .into_iter()
@@ -276,6 +279,9 @@ impl Generator {
                 let subject = if result == Kind::Int { "_ecv_result".into() } else { this.number(0) };
                 format!(" _ecv_post({subject} {} {})", this.random.pick(&["<=", ">=", "!="]), this.number(0))
             });
+        }
+        if self.uses(Feature::Contracts, 4) {
+            head += &format!(" _ecv_post({})", self.claim(None));
         }
         let signature = Signature { name, parameters, result, recursive };
         self.current = Some(signature.clone());

@@ -7,6 +7,7 @@ mod arithmetic;
 mod cache;
 mod expressions;
 mod generator;
+mod idioms;
 mod native;
 mod oracle;
 #[path = "../support/program.rs"]

@@ -76,6 +76,7 @@ impl Generator {
     fn statement(&mut self, depth: usize) -> Option<()> {
         let text = match self.random.below(33) {
             _ if self.uses(Feature::State, 3) => self.change_state(),
+            _ if self.uses(Feature::Idioms, 5) => self.idiom()?,
             _ if self.uses(Feature::Lists, 5) => self.change_list()?,
             _ if self.uses(Feature::Callbacks, 8) => self.use_hook(),
             0..5 => format!("{} = {};", self.place(), self.number(2)),
@@ -102,7 +103,8 @@ impl Generator {
             24 => {
                 format!("{} = {}({});", self.simple_target()?, self.named(Kind::Callback)?, self.value(Kind::Pointer))
             }
-            25 if self.has(Feature::Contracts) => format!("_ecv_assert({});", self.clause(Self::condition)),
+            25 if self.has(Feature::Contracts) => format!("_ecv_assert({});", self.claim(None)),
+            32 if self.has(Feature::Contracts) => format!("assert({});", self.condition()),
             28 | 29 if depth > 0 && self.has(Feature::Jumps) => return self.jump(depth),
             30 | 31 if !self.repeatable.is_empty() => self.random.pick(&self.repeatable),
             26 | 27 => {
@@ -150,7 +152,7 @@ impl Generator {
         Some(())
     }
 
-    fn simple_target(&mut self) -> Option<String> {
+    pub fn simple_target(&mut self) -> Option<String> {
         self.variable(|each| each.kind == Kind::Int && each.assignable).map(|each| each.text)
     }
 
@@ -195,8 +197,12 @@ impl Generator {
         };
         if self.uses(Feature::Contracts, 3) {
             let filled = format!("_ecv_forall k in 0..({i} - 1) :- {array}[k] >= 0");
-            let claim = if self.random.one_in(3) { filled } else { self.clause(Self::condition) };
+            let claim = if self.random.one_in(3) { filled } else { self.claim(Some(&i)) };
             head += &format!(" _ecv_keep({i} >= 0; {claim})");
+        }
+        if self.uses(Feature::Contracts, 6) {
+            let (subject, order) = (self.clause(|this| this.number(0)), self.random.pick(&["<=", "==", ">=", "!="]));
+            head += &format!(" _ecv_relate(_ecv_prev({subject}) {order} {subject})");
         }
         let visible = self.scope.len();
         walks.into_iter().for_each(|kind| self.admit(kind, &walker, false));

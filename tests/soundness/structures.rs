@@ -6,8 +6,10 @@ impl Generator {
     /// Most forms keep a counter within its array.
     pub fn change_state(&mut self) -> String {
         let (counter, array) = match self.named(Kind::Record).filter(|_| self.random.one_in(2)) {
-            Some(record) => (format!("{record}->{}", self.random.pick(&["key", "half"])), format!("{record}->items")),
-            None => (self.random.pick(&["head", "head", "depth"]).into(), "ring".into()),
+            Some(record) => {
+                (format!("{record}->{}", self.random.pick(&["key", "half", "turn"])), format!("{record}->items"))
+            }
+            None => (self.random.pick(&["head", "head", "depth", "tick"]).into(), "ring".into()),
         };
         let keeping = [
             "@ = (@ + 1) & 3;",

@@ -235,6 +235,15 @@ impl Expr {
         }
     }
 
+    /// The conjuncts beside the one that [`Self::defining_term`] reads.
+    pub fn side_conditions(&self) -> Vec<&Expr> {
+        match self {
+            Expr::Binary(Binary::And, a, b) if a.defining_term().is_some() => [a.side_conditions(), vec![b]].concat(),
+            Expr::Binary(Binary::And, a, b) => [vec![&**a], b.side_conditions()].concat(),
+            _ => Vec::from_iter(self.defining_term().is_none().then_some(self)),
+        }
+    }
+
     /// Calls `visit` on each direct operand.
     pub fn for_each_operand<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
         match self {

@@ -30,6 +30,7 @@ pub(super) struct Folds {
     /// The variable and body that first gave these parameters. Unlike a shape's, their parts have definitions.
     originals: FxHashMap<(Symbol, Vec<Term>), (Term, Term)>,
     recursions: FxHashMap<Symbol, Rc<Recursion>>,
+    representatives: Memo,
 }
 
 /// An application of a fold's symbol, taken apart.
@@ -249,6 +250,84 @@ impl Terms {
             self.define(term, Term::TRUE);
         }
         term
+    }
+
+    /// The value of `call` as a sum, wherever its recursion ends. `value` must be a base case, once some count has
+    /// come down to zero, and otherwise something added to the call that is `steps` further on.
+    pub fn closed_form(&mut self, call: Term, steps: &[i128], value: Term) -> Option<Term> {
+        let Node::Apply(symbol, parameters) = self.node(call).clone() else { return None };
+        let moved = |terms: &mut Terms, term: Term, count: Term| {
+            let further = |(&at, &step): (&Term, &i128)| (at, terms.add_scaled(at, count, step));
+            let mut memo: Memo = parameters.iter().zip(steps).map(further).collect();
+            terms.substitute(term, &mut memo)
+        };
+        let is_plain = |terms: &mut Terms, term: Term| {
+            !terms.leaves(term).iter().any(|&leaf| matches!(terms.node(leaf), Node::Apply(it, _) if *it == symbol))
+        };
+        let (inner, mut tests) = (moved(self, call, Term::ONE), Vec::new());
+        self.walk([value], |term| {
+            tests.extend(matches!(self.node(term), Node::IsZero(_) | Node::AtMostZero(_)).then_some(term));
+            true
+        });
+        tests.extend(tests.clone().into_iter().map(|test| self.not(test)).collect::<Vec<_>>());
+        tests.into_iter().find_map(|test| {
+            let (Node::IsZero(left) | Node::AtMostZero(left)) = *self.node(test) else { return None };
+            let after = moved(self, left, Term::ONE);
+            let count = match (self.gap(left, after)?, self.node(test)) {
+                (1, Node::AtMostZero(_)) => self.max(left, Term::ZERO),
+                (sign @ (1 | -1), Node::IsZero(_)) => self.scale(left, sign),
+                _ => return None,
+            };
+            let [base, step] = [true, false].map(|holds| self.supposing(value, test, holds));
+            let added = self.sub(step, inner);
+            (is_plain(self, base) && is_plain(self, added)).then_some(())?;
+            // Where one argument moves, the variable is the index that it stands for.
+            let (variable, last) = (self.bound_variable(), self.plus(count, -1));
+            let moving: Vec<(Term, i128)> =
+                parameters.iter().copied().zip(steps.iter().copied()).filter(|it| it.1 != 0).collect();
+            let (low, depth) = match moving[..] {
+                [(index, 1)] => (index, self.sub(variable, index)),
+                [(length, -1)] => {
+                    let depth = self.sub(length, variable);
+                    (self.sub(length, count), self.plus(depth, -1))
+                }
+                _ => (Term::ZERO, variable),
+            };
+            let (high, body, base) = (self.add(low, last), moved(self, added, depth), moved(self, base, count));
+            let sum = self.fold(FoldOp::Sum, variable, (low, high), body);
+            Some(self.add(base, sum))
+        })
+    }
+
+    /// The functions that a fold's body reads.
+    pub(super) fn read_by_fold(&mut self, symbol: Symbol) -> Vec<Symbol> {
+        let Some(&(_, shape)) = self.folds.shapes.get(&symbol) else { return Vec::new() };
+        let read = |&leaf: &Term| match self.node(leaf) {
+            Node::Apply(symbol, arguments) if !arguments.is_empty() => Some(*symbol),
+            _ => None,
+        };
+        let mut leaves = Vec::new();
+        self.walk([shape], |term| {
+            leaves.push(term);
+            true
+        });
+        leaves.iter().filter_map(read).collect()
+    }
+
+    /// The first quantifier that differed from this one only in its variables, so that one claim is one term.
+    pub fn representative(&mut self, quantifier: Term) -> Term {
+        let nameless = self.nameless(quantifier, 0);
+        *self.folds.representatives.entry(nameless).or_insert(quantifier)
+    }
+
+    fn nameless(&mut self, term: Term, depth: usize) -> Term {
+        self.rewrite(term, &mut Memo::default(), &mut |terms, part| {
+            let Node::Forall { variable, low, high, body } = *terms.node(part) else { return None };
+            let place = terms.place(depth);
+            let body = terms.replace(body, variable, place);
+            let [low, high, body] = [low, high, body].map(|part| terms.nameless(part, depth + 1));
+            Some(terms.intern(Node::Forall { variable: place, low, high, body }))
+        })
     }
 
     /// The definition must be satisfiable whatever the other symbols are.

@@ -85,6 +85,14 @@ impl Terms {
         lemmas
     }
 
+    /// How the quotient of `b` lies to that of `a`, if `b` is at most one divisor further.
+    pub(super) fn nearby_quotients(&mut self, a: Term, b: Term, divisor: i128) -> Term {
+        let (low, high) = (self.quotient(a, divisor), self.quotient(b, divisor));
+        let (further, next) = (self.plus(a, divisor), self.plus(low, 1));
+        let rules = [self.rule(&[(a, b)], &[(low, high)]), self.rule(&[(b, further)], &[(high, next)])];
+        self.all(rules)
+    }
+
     pub(super) fn division_identity(&mut self, a: Term, b: Term) -> Term {
         let (quotient, rest) = (self.div(a, b), self.rem(a, b));
         let product = self.mul(quotient, b);

@@ -8,6 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// Instances that come of instances that come of instances... are cut off here.
 const MAX_GENERATION: u32 = 3;
 const MAX_INSTANCES: usize = 600;
+/// How often equal bags are asked about the value of some element.
+const MAX_VALUES_TRIED: usize = 4;
 /// A search for inputs spells out ranges up to this long.
 const MAX_ENUMERATED: i128 = 130;
 
@@ -30,6 +32,8 @@ struct Pattern {
     fixed_reads: Vec<Term>,
     /// Whether it counts each value of a type, so that it is of no use at an index.
     is_of_values: bool,
+    /// If so, the functions whose values it counts.
+    counted: Vec<Symbol>,
 }
 
 /// How widely instances are sought.
@@ -55,6 +59,7 @@ pub(super) struct Instances {
     /// The remainders and quotients by large constants among the first `scanned` formulas of the query.
     divisions: Vec<Term>,
     scanned: usize,
+    values_tried: usize,
 }
 
 impl Instances {
@@ -130,7 +135,7 @@ impl Instances {
         }
         let (old, mut lemmas) = (self.divisions.len(), Vec::new());
         terms.walk(formulas[std::mem::replace(&mut self.scanned, formulas.len())..].iter().copied(), |term| {
-            let is_division = matches!(*terms.node(term), Node::Modulo(_, by) | Node::Quotient(_, by) if by > 8);
+            let is_division = matches!(terms.node(term), Node::Modulo(_, 3..) | Node::Quotient(_, 9..));
             if is_division && self.divisions.len() < MAX_DIVISIONS && !self.divisions.contains(&term) {
                 self.divisions.push(term);
             }
@@ -144,6 +149,9 @@ impl Instances {
                 {
                     let (same, equal) = (terms.equal(a, b), terms.equal(new, other));
                     lemmas.push(terms.implies(same, equal));
+                    if terms.has_unfoldings() && !terms.has_recursions() {
+                        lemmas.extend([(a, b), (b, a)].map(|(a, b)| terms.nearby_quotients(a, b, m)));
+                    }
                 }
             }
         }
@@ -247,6 +255,15 @@ impl Instances {
         for &ground in known.iter().chain(&pattern.fixed_reads) {
             let Node::Apply(symbol, arguments) = terms.node(ground).clone() else { continue };
             let generation = self.generations.get(&ground).map_or(1, |generation| generation + 1);
+            if reach == Reach::Beyond
+                && generation == 1
+                && pattern.counted.contains(&symbol)
+                && self.values_tried < MAX_VALUES_TRIED
+                && !self.made.contains(&(quantifier, ground))
+            {
+                self.values_tried += 1;
+                points.push((ground, MAX_GENERATION));
+            }
             for trigger in pattern.triggers.iter().filter(|it| it.symbol == symbol && generation <= MAX_GENERATION) {
                 let distance = terms.sub(arguments[trigger.position], trigger.rest);
                 let distance = terms.scale(distance, trigger.stride.signum());
@@ -272,8 +289,13 @@ impl Instances {
 
 impl Pattern {
     fn of(terms: &mut Terms, quantifier: Term) -> Pattern {
-        let mut pattern =
-            Pattern { triggers: Vec::new(), singled_out: Vec::new(), fixed_reads: Vec::new(), is_of_values: false };
+        let mut pattern = Pattern {
+            triggers: Vec::new(),
+            singled_out: Vec::new(),
+            fixed_reads: Vec::new(),
+            is_of_values: false,
+            counted: Vec::new(),
+        };
         let Node::Forall { variable, low, high, body } = *terms.node(quantifier) else { return pattern };
         let (mut variables, mut tests) = (vec![variable], Vec::new());
         terms.walk([body], |term| {
@@ -311,6 +333,9 @@ impl Pattern {
         pattern.fixed_reads = leaves.iter().copied().filter(is_read).filter(|&leaf| is_closed(terms, leaf)).collect();
         pattern.is_of_values = pattern.triggers.iter().any(|it| it.position > 1 && terms.is_fold(it.symbol))
             && (is_unlimited(terms, low, high) || terms.gap(high, low).is_some_and(|gap| gap > MAX_ENUMERATED));
+        for trigger in pattern.triggers.iter().filter(|_| pattern.is_of_values) {
+            pattern.counted.extend(terms.read_by_fold(trigger.symbol));
+        }
         pattern
     }
 }

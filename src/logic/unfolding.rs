@@ -1,7 +1,7 @@
 //! Lemmas on folds and recursive functions, chosen where a model makes them matter.
 
 use super::folds::{Recursion, SPELT_OUT, Series};
-use super::{Memo, Model, Symbol, Term, Terms};
+use super::{Interval, Linear, Memo, Model, Node, Symbol, Term, Terms};
 use crate::ir::FoldOp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -25,7 +25,8 @@ pub(super) enum Stage {
 enum Lemma {
     Definition,
     Length(i128),
-    Signs,
+    /// What follows if every element is at or above this, or at or below it.
+    Bound(i128, Side),
     Last,
     Cut,
     /// Of this one, in another; at its own indexes, or at those of the other's start or end.
@@ -39,6 +40,12 @@ enum Alignment {
     Same,
     Start,
     End,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Side {
+    Above = 1,
+    Below = -1,
 }
 
 #[derive(Default)]
@@ -135,7 +142,9 @@ impl Round<'_> {
             });
         }
         if stage == Stage::Furthest && self.generation(term) < MAX_GENERATION && length > 0 {
-            self.add(term, Lemma::Signs, |terms| terms.sign_lemmas(series));
+            for (bound, side) in self.likely_bounds(series) {
+                self.add(term, Lemma::Bound(bound, side), |terms| Some(terms.bound_lemma(series, bound, side)));
+            }
         }
         if stage == Stage::Far && is_given && length > 0 {
             self.add(term, Lemma::Cut, |terms| terms.cut_lemma(series));
@@ -148,6 +157,33 @@ impl Round<'_> {
                 Some(terms.equal_if(premise, term, whole))
             });
         }
+    }
+
+    /// Those of a count, or else the constants that quantifiers compare a sum's elements with.
+    fn likely_bounds(&mut self, series: &Series) -> Vec<(i128, Side)> {
+        if series.op != FoldOp::Sum {
+            return Vec::new();
+        }
+        if self.terms.range_of_elements(series) == Interval::BIT {
+            return [0, 1].into_iter().flat_map(|bound| [(bound, Side::Above), (bound, Side::Below)]).collect();
+        }
+        let (read, mut bounds) = (self.terms.read_by_fold(series.symbol), vec![(0, Side::Above), (0, Side::Below)]);
+        let terms = &*self.terms;
+        terms.walk(self.opaque.iter().copied().filter(|&it| matches!(terms.node(it), Node::Forall { .. })), |term| {
+            if let Node::AtMostZero(excess) = *terms.node(term)
+                && let Linear { constant, parts } = terms.linear(excess)
+                && let [(atom, sign @ (1 | -1))] = parts[..]
+                && matches!(terms.node(atom), Node::Apply(symbol, _) if read.contains(symbol))
+                && is_modest(constant)
+            {
+                // The test may stand under a negation.
+                let (bound, sides) = (-sign * constant, [Side::Below, Side::Above]);
+                bounds.extend([(bound, sides[usize::from(sign < 0)]), (bound + sign, sides[usize::from(sign > 0)])]);
+            }
+            true
+        });
+        bounds.truncate(8);
+        bounds
     }
 
     /// How `outer` is made of `inner` and the rest.
@@ -248,7 +284,7 @@ impl Terms {
     fn fold_definition(&mut self, series: &Series) -> Term {
         let (term, filled) = (series.term, self.at_most(series.low, series.high));
         let Some(identity) = series.op.identity() else {
-            let place = if series.op == FoldOp::Choice { term } else { self.fresh(super::Interval::ALL) };
+            let place = if series.op == FoldOp::Choice { term } else { self.fresh(Interval::ALL) };
             let (inside, there) = (self.between(series.low, place, series.high), self.element(series, place));
             let meaning = if series.op == FoldOp::Choice {
                 let none = self.for_each_element(series, |terms, _, holds| terms.not(holds));
@@ -277,38 +313,32 @@ impl Terms {
         self.all(lemmas)
     }
 
-    fn range_of_elements(&mut self, series: &Series) -> super::Interval {
+    fn range_of_elements(&mut self, series: &Series) -> Interval {
         let index = self.bound_variable();
         let element = self.element(series, index);
         self.range(element)
     }
 
     /// If every element is on one side of a bound, the sum is as far on that side as any element is.
-    fn sign_lemmas(&mut self, series: &Series) -> Option<Term> {
-        (series.op == FoldOp::Sum).then_some(())?;
+    fn bound_lemma(&mut self, series: &Series, bound: i128, side: Side) -> Term {
         let (length, filled) = (self.length_of(series), self.at_most(series.low, series.high));
-        let is_count = self.range_of_elements(series) == super::Interval::BIT;
-        let mut lemmas = Vec::new();
-        for (bound, sign) in [0, 1].into_iter().take(1 + usize::from(is_count)).flat_map(|at| [(at, 1), (at, -1)]) {
-            let total = self.add_scaled(series.term, length, -bound);
-            let total = self.scale(total, sign);
-            let margin = |terms: &mut Terms, element: Term| {
-                let margin = terms.plus(element, -bound);
-                terms.scale(margin, sign)
-            };
-            let premise = self.for_each_element(series, |terms, _, element| {
-                let margin = margin(terms, element);
-                terms.at_most(Term::ZERO, margin)
-            });
-            let each = self.for_each_element(series, |terms, _, element| {
-                let margin = margin(terms, element);
-                terms.at_most(margin, total)
-            });
-            let signed = self.at_most(Term::ZERO, total);
-            let (premise, conclusion) = (self.and(filled, premise), self.and(signed, each));
-            lemmas.push(self.implies(premise, conclusion));
-        }
-        Some(self.all(lemmas))
+        let total = self.add_scaled(series.term, length, -bound);
+        let total = self.scale(total, side as i128);
+        let margin = |terms: &mut Terms, element: Term| {
+            let margin = terms.plus(element, -bound);
+            terms.scale(margin, side as i128)
+        };
+        let premise = self.for_each_element(series, |terms, _, element| {
+            let margin = margin(terms, element);
+            terms.at_most(Term::ZERO, margin)
+        });
+        let each = self.for_each_element(series, |terms, _, element| {
+            let margin = margin(terms, element);
+            terms.at_most(margin, total)
+        });
+        let signed = self.at_most(Term::ZERO, total);
+        let (premise, conclusion) = (self.and(filled, premise), self.and(signed, each));
+        self.implies(premise, conclusion)
     }
 
     /// A body that compares its index with something fixed, as after a write to part of an array, gives two folds.
@@ -316,7 +346,7 @@ impl Terms {
         let index = self.bound_variable();
         let body = self.element(series, index);
         let mut tests = self.tests_of(index, body).into_iter();
-        let (test, last) = tests.find(|it| matches!(self.node(it.0), super::Node::AtMostZero(_)))?;
+        let (test, last) = tests.find(|it| matches!(self.node(it.0), Node::AtMostZero(_)))?;
         (self.supposing(body, test, true) != body).then_some(())?;
         let holds_first = self.linear(self.children(test)[0]).coefficient(index) > 0;
         let next = self.plus(last, 1);
@@ -370,7 +400,7 @@ impl Terms {
 
     /// Two functions that differ here differ at a last place on the way down. This is true of any two.
     fn first_difference(&mut self, symbols: [Symbol; 2], arguments: &[Term], steps: &[i128], measure: Term) -> Term {
-        let depth = self.fresh(super::Interval::ALL);
+        let depth = self.fresh(Interval::ALL);
         let deeper = self.plus(depth, 1);
         let [here, there, below] = [Term::ZERO, depth, deeper].map(|count| {
             let moved: Vec<Term> =

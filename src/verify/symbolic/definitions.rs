@@ -3,7 +3,7 @@
 use super::{Executor, Meaning, Memory, Owner, Pointer, Scalar, Shape, State, Value, Zone};
 use crate::checks::Check;
 use crate::ir::{Callee, Claim, Expr, Function, FunctionId, Op, Program, RegId, SiteMode, TypeKind, Unary};
-use crate::logic::{Interval, Node, Path, Recursion, Symbol, Term};
+use crate::logic::{Interval, Node, Path, Recursion, Symbol, Term, Terms};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
@@ -13,7 +13,25 @@ pub struct Definitions {
     /// Whether a claim is being read without the conditions of its being defined.
     pub(super) is_lenient: bool,
     /// For a recursive function, by the memory that it reads and the arrays that it is given.
-    symbols: FxHashMap<(FunctionId, Memory, Vec<Term>), Symbol>,
+    recursive: FxHashMap<(FunctionId, Memory, Vec<Term>), Recursive>,
+}
+
+#[derive(Clone)]
+enum Recursive {
+    Unfolded(Symbol),
+    /// It only adds up: its parameters, and its value as a sum.
+    Summed(Vec<Term>, Term),
+}
+
+impl Recursive {
+    fn at(&self, terms: &mut Terms, arguments: &[Term]) -> Term {
+        match self {
+            Recursive::Unfolded(symbol) => terms.unfolding(*symbol, arguments),
+            Recursive::Summed(parameters, sum) => {
+                terms.substitute(*sum, &mut parameters.iter().copied().zip(arguments.iter().copied()).collect())
+            }
+        }
+    }
 }
 
 impl Executor<'_> {
@@ -85,7 +103,8 @@ impl Executor<'_> {
             entry.path = this.prover.assume(entry.path, pre);
             let result = this.value(&entry, term);
             this.activation().result = Some(result);
-            let mut parts = vec![pre, this.claimed(&entry, &function.contract.post)];
+            let mut parts = vec![pre];
+            parts.extend(function.contract.post[0].condition.side_conditions().iter().map(|it| this.truth(&entry, it)));
             if let (TypeKind::Int(ty), Value::Number(result)) = (&this.program.ty(ty).kind, result) {
                 parts.extend((*ty != crate::ir::IntType::UNBOUNDED).then(|| this.fits(*ty, result)));
             }
@@ -204,14 +223,14 @@ impl Executor<'_> {
         }
         let terms = &mut self.prover.terms;
         let key = (id, memory, arrays);
-        if let Some(&symbol) = self.definitions.symbols.get(&key) {
-            return Some(terms.unfolding(symbol, &arguments));
+        if let Some(known) = self.definitions.recursive.get(&key) {
+            return Some(known.at(terms, &arguments));
         }
         let varies = |&part: &Term| self.binders.iter().any(|&variable| terms.mentions(part, variable));
         (!key.2.iter().any(varies) && !self.definitions.unfolding.contains(&id)).then_some(())?;
         let age = key.2.iter().map(|&part| terms.age(part)).fold(self.log.entry(memory).age, u32::max);
         let symbol = terms.symbol_aged(range, age);
-        self.definitions.symbols.insert(key, symbol);
+        self.definitions.recursive.insert(key.clone(), Recursive::Unfolded(symbol));
 
         let parameters: Vec<Term> = given.iter().map(|_| terms.bound_variable()).collect();
         let general = |(value, &parameter): (&Value, &Term)| match *value {
@@ -222,14 +241,33 @@ impl Executor<'_> {
         let (call, outer) = (terms.unfolding(symbol, &parameters), self.binders.len());
         self.binders.extend(&parameters);
         let definition = self.promise(id, memory, &general, call);
-        let descent = self.descent(id, State::entering(Path::ROOT, memory, &general), call, definition);
+        let entry = State::entering(Path::ROOT, memory, &general);
+        let descent = self.descent(id, &entry, call, definition);
+        let sum = descent.as_ref().and_then(|(steps, _)| self.as_sum(id, &entry, call, steps));
         self.binders.truncate(outer);
-        self.prover.terms.define_recursion(symbol, Recursion { parameters, definition, family: id.0, descent });
-        Some(self.prover.terms.unfolding(symbol, &arguments))
+        let terms = &mut self.prover.terms;
+        let meaning = match sum {
+            Some(sum) if self.program.function(id).contract.post.len() == 1 => {
+                Recursive::Summed(parameters.clone(), sum)
+            }
+            _ => Recursive::Unfolded(symbol),
+        };
+        terms.define_recursion(symbol, Recursion { parameters, definition, family: id.0, descent });
+        let value = meaning.at(terms, &arguments);
+        self.definitions.recursive.insert(key, meaning);
+        Some(value)
+    }
+
+    /// As a sum, the function gets all that is known of sums.
+    fn as_sum(&mut self, id: FunctionId, entry: &State, call: Term, steps: &[i128]) -> Option<Term> {
+        let term = self.program.function(id).contract.post.first()?.condition.defining_term()?;
+        (self.context.graph.cycle_of(id).len() == 1).then_some(())?;
+        let value = self.unfold(id, entry, |this| this.number(entry, term));
+        self.prover.terms.closed_form(call, steps, value)
     }
 
     /// Where there is one recursive call, a fixed step away: that step, and the variant.
-    fn descent(&mut self, id: FunctionId, entry: State, call: Term, definition: Term) -> Option<(Vec<i128>, Term)> {
+    fn descent(&mut self, id: FunctionId, entry: &State, call: Term, definition: Term) -> Option<(Vec<i128>, Term)> {
         let terms = &mut self.prover.terms;
         let leaves = terms.leaves(definition);
         let Node::Apply(symbol, own) = terms.node(call).clone() else { return None };
@@ -239,7 +277,7 @@ impl Executor<'_> {
         let steps =
             terms.children(inner).iter().zip(&own).map(|(&a, &b)| terms.gap(a, b)).collect::<Option<Vec<_>>>()?;
         let measure = match &self.program.function(id).contract.variant {
-            Some(variant) => self.unfold(id, &entry, |this| Some(this.number(&entry, variant.components.first()?)))?,
+            Some(variant) => self.unfold(id, entry, |this| Some(this.number(entry, variant.components.first()?)))?,
             None => own[steps.iter().position(|&step| step < 0)?],
         };
         Some((steps, measure))

@@ -269,6 +269,10 @@ impl Executor<'_> {
         Cow::Borrowed(state)
     }
 
+    fn as_met_before(&mut self, formula: Term) -> Term {
+        if self.binders.is_empty() { self.prover.terms.representative(formula) } else { formula }
+    }
+
     /// A linear bound holds over a range if it does at one end. Most such parts say that an index is in bounds.
     fn without_linear_parts(&mut self, path: Path, quantifier: Term) -> Term {
         let terms = &mut self.prover.terms;
@@ -314,13 +318,15 @@ impl Executor<'_> {
         match (fold.op, fold.op.identity(), self.prover.terms.gap(high, low)) {
             (FoldOp::All, ..) => {
                 let whole = self.for_all(low, high, body_at);
-                self.without_linear_parts(state.path, whole)
+                let whole = self.without_linear_parts(state.path, whole);
+                self.as_met_before(whole)
             }
             (FoldOp::Any, ..) => {
                 let none = self.for_all(low, high, |this, index| {
                     let body = body_at(this, index);
                     this.prover.terms.not(body)
                 });
+                let none = self.as_met_before(none);
                 self.prover.terms.not(none)
             }
             (_, Some(identity), Some(gap @ ..MAX_SPELT_OUT)) => {

@@ -39,7 +39,7 @@ fn violations(case: &Path) -> Vec<Violation> {
     let word = |value: &Value| value.as_str().unwrap().to_owned();
     let obligations = report["obligations"].as_array().unwrap().iter();
     let mut found: Vec<_> = obligations
-        .filter(|each| each["verdict"] == "violated" && each["check"] != "termination")
+        .filter(|each| each["verdict"] == "violated")
         .map(|each| Violation {
             case: case.to_owned(),
             flags: flags.clone(),
@@ -48,6 +48,7 @@ fn violations(case: &Path) -> Vec<Violation> {
             cause: word(each["origin"].get("check").unwrap_or(&each["check"])),
         })
         .collect();
+    found.retain(|violation| violation.cause != "termination");
     found.dedup_by(|a, b| (&a.place, &a.check) == (&b.place, &b.check));
     found
 }
@@ -60,7 +61,7 @@ fn replay(violation: &Violation) -> Outcome {
     };
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("replay.c"), &program).unwrap();
-    let ran = Command::new("sh").args(["-c", command]).current_dir(&folder).output().unwrap();
+    let ran = Command::new("timeout").args(["120", "sh", "-c", command]).current_dir(&folder).output().unwrap();
     let errors = String::from_utf8_lossy(&ran.stderr);
     // What follows the first stack trace says where objects were made.
     let report = errors.split("\n\n").next().unwrap_or_default();

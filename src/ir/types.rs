@@ -59,6 +59,8 @@ pub struct Bits {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {
+    /// Whether only specifications have it.
+    pub hidden: bool,
     /// Empty for an anonymous struct or union. Unnamed bit-fields are left out.
     pub name: String,
     /// In bytes; of the byte that holds the first bit, for a bit-field.

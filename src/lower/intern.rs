@@ -85,7 +85,8 @@ impl TypeTable {
             self.records.insert(Rc::as_ptr(record), (id, record.clone()));
         }
         if new {
-            let fields = record.fields().iter().map(|field| ir::Field {
+            let fields = record.fields().iter().enumerate().map(|(index, field)| ir::Field {
+                hidden: index >= record.real_fields().len(),
                 name: field.name.clone(),
                 offset: field.offset,
                 ty: self.intern(&field.ty),

@@ -341,9 +341,12 @@ impl Lowerer<'_> {
                 return self.snapshot_of_shared(memory);
             }
             access.pointer
-        } else if memory.ty.qualifiers.volatile || (memory.ty.is_shared() && !self.in_spec()) {
+        } else if memory.ty.qualifiers.volatile || (memory.ty.is_shared() && !self.in_precondition()) {
             if self.in_spec() {
-                return self.invalid(memory.source, "a specification cannot read a volatile object");
+                return self.invalid(
+                    memory.source,
+                    "a specification cannot read a volatile object, and only `pre` can read an atomic one",
+                );
             }
             let register = self.temporary(&ty);
             self.at(memory.source);

@@ -35,7 +35,22 @@ static surec_int surec_unknown(void) { surec_undecided = 1; return 0; }
 #define SUREC_EACH(k, low, high) surec_int k = (low), k##_high = (high); for (; k <= k##_high && !surec_undecided; k++)
 #define SUREC_FORALL(k, low, high, body) ({ SUREC_EACH(k, low, high) if (!(body)) break; k > k##_high; })
 #define SUREC_EXISTS(k, low, high, body) (!SUREC_FORALL(k, low, high, !(body)))
-#define SUREC_SUM(k, low, high, body) ({ surec_int k##_sum = 0; SUREC_EACH(k, low, high) k##_sum += (body); k##_sum; })
+#define SUREC_FOLD(k, low, high, start, next) ({ surec_int k##_all = (start); SUREC_EACH(k, low, high) k##_all = (next); k##_all; })
+#define SUREC_SUM(k, low, high, body) SUREC_FOLD(k, low, high, 0, k##_all + (body))
+#define SUREC_PRODUCT(k, low, high, body) SUREC_FOLD(k, low, high, 1, surec_mul(k##_all, body))
+#define SUREC_AND(k, low, high, body) SUREC_FOLD(k, low, high, -1, k##_all & (body))
+#define SUREC_OR(k, low, high, body) SUREC_FOLD(k, low, high, 0, k##_all | (body))
+#define SUREC_XOR(k, low, high, body) SUREC_FOLD(k, low, high, 0, k##_all ^ (body))
+#define SUREC_LEAST(k, low, high, body) \
+    ({ int k##_met = 0; SUREC_FOLD(k, low, high, 0, ({ surec_int k##_one = (body); k##_met++ && k##_all < k##_one ? k##_all : k##_one; })); })
+/* Where several values fit, the claim must hold whichever is meant. */
+#define SUREC_CHOICE(k, low, high, body) \
+    ({ int k##_met = 0; SUREC_FOLD(k, low, high, 0, !(body) ? k##_all : k##_met++ ? surec_unknown() : k); })
+
+/* Set by a ghost function that is called outside its precondition. Its recursion is followed only so far. */
+static SUREC_THREAD_LOCAL int surec_outside __attribute__((unused)), surec_depth __attribute__((unused));
+#define SUREC_DEFINED(call) (surec_outside = 0, (void)(call), !surec_outside)
+#define SUREC_DEEPEST 10000
 
 static surec_int surec_mul(surec_int a, surec_int b) { return __builtin_mul_overflow(a, b, &a) ? surec_unknown() : a; }
 static surec_int surec_div(surec_int a, surec_int b) { return b == 0 ? 0 : a / b; }

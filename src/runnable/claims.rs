@@ -177,7 +177,12 @@ impl<'a> Translator<'a> {
             (FoldOp::All, _) => "FORALL",
             (FoldOp::Any, _) => "EXISTS",
             (FoldOp::Sum, _) => "SUM",
-            _ => return Err("this operation on a collection"),
+            (FoldOp::Product, _) => "PRODUCT",
+            (FoldOp::BitAnd, _) => "AND",
+            (FoldOp::BitOr, _) => "OR",
+            (FoldOp::BitXor, _) => "XOR",
+            (FoldOp::Least, _) => "LEAST",
+            (FoldOp::Choice, _) => "CHOICE",
         };
         Ok(format!("SUREC_{name}({}, {low}, {high}, {})", bound_name(fold.variable), body?))
     }
@@ -255,7 +260,13 @@ impl<'a> Translator<'a> {
         Ok(match op {
             Unary::Not => format!("!{}", self.number(operand)?),
             Unary::IsNull => format!("!{}", self.pointer(operand)?),
-            Unary::Live | Unary::Writable | Unary::Defined | Unary::Granted => "1".to_owned(),
+            Unary::Live | Unary::Writable | Unary::Granted => "1".to_owned(),
+            Unary::Defined => match operand {
+                Expr::Call(id, arguments) if self.sources.is_ghost(self.sources.program.function(*id).loc) => {
+                    format!("SUREC_DEFINED({})", self.call(*id, arguments)?)
+                }
+                _ => "1".to_owned(),
+            },
             Unary::BytesBefore => self.measure("before", operand)?,
             Unary::BytesAfter => self.measure("after", operand)?,
             Unary::StringLength => self.measure("strlen", operand).or_else(|_| {

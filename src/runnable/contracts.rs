@@ -310,13 +310,17 @@ pub fn ghost_functions(sources: &Sources, shared: &mut Shared) -> (String, Strin
         let head = stand_in_head(sources.program, function, &format!("surec_ghost_{}_{}", function.name, id.0));
         let mut translator = Translator::new(sources, shared, function, true);
         translator.now = Some(SnapshotId::ENTRY);
-        let mut tests = vec!["!surec_undecided".to_owned()];
-        tests.extend(function.contract.pre.iter().map(|claim| translator.claim(&claim.condition)));
-        let value = promised(&mut translator);
-        let known = value.map(|value| format!("    if ({})\n        return {value};\n", tests.join(" && ")));
+        let tests = function.contract.pre.iter().map(|claim| translator.claim(&claim.condition));
+        let tests: String =
+            tests.map(|test| format!("    if (!({test})) {{ surec_outside = 1; return 0; }}\n")).collect();
+        let value = promised(&mut translator).unwrap_or_else(|| "(surec_unknown(), 0)".to_owned());
+        let result = function.result.map_or("int".to_owned(), |ty| scalar_type(sources.program, ty));
         prototypes += &format!("static {head};\n");
-        definitions +=
-            &format!("static {head}\n{{\n{}    surec_unknown();\n    return 0;\n}}\n", known.unwrap_or_default());
+        definitions += &format!(
+            "static {head}\n{{\n    {result} {RESULT};\n    \
+             if (surec_undecided || surec_depth > SUREC_DEEPEST) {{ surec_unknown(); return 0; }}\n\
+             {tests}    surec_depth++;\n    {RESULT} = {value};\n    surec_depth--;\n    return {RESULT};\n}}\n"
+        );
     }
     (prototypes, definitions)
 }

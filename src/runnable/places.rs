@@ -7,6 +7,9 @@ use crate::ir::{Access, Binary, Expr, Int, Parameter, RegId, TypeId, TypeKind, U
 /// The name that the result has in a function's checks.
 pub const RESULT: &str = "surec_result";
 
+/// Stands in a path for a member that only specifications have.
+const HIDDEN: &str = "<hidden>";
+
 /// Where an address starts.
 #[derive(Clone)]
 pub enum Root {
@@ -179,6 +182,7 @@ impl Translator<'_> {
             }),
         };
         match typed {
+            Some((text, _)) if text.contains(HIDDEN) => Err("a ghost member"),
             Some((text, ty)) => Ok((text, Some(ty))),
             None if access.bits.is_some() => Err("a bit-field behind a cast"),
             None => Ok((
@@ -205,7 +209,14 @@ impl Translator<'_> {
                     None if within.constant < 0 || (size > 0 && within.constant >= size) => return None,
                     None => self.path(field.ty, &within, access)?,
                 };
-                Some((if field.name.is_empty() { path } else { format!(".{}{path}", field.name) }, ty))
+                Some((
+                    if field.name.is_empty() {
+                        path
+                    } else {
+                        format!(".{}{path}", if field.hidden { HIDDEN } else { &field.name })
+                    },
+                    ty,
+                ))
             }),
             kind => {
                 let is_same = kind == wanted || matches!((kind, wanted), (TypeKind::Pointer(_), TypeKind::Pointer(_)));

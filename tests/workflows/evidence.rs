@@ -201,11 +201,13 @@ void clear(int *items, unsigned count) { for (unsigned i = 0; items && i < count
 }
 
 #[test]
-fn a_contract_may_read_an_atomic_but_not_a_volatile() {
-    let source = "#include <ecv.h>\n_Atomic int level;\nvoid f(void) pre(level == 1) { assert(level == 1); }\n";
-    // An interrupt may still change it before the body reads it.
-    Sandbox::with(&[("a.c", source)]).sh("surec check").exits(1).says("[assertion]");
-    Sandbox::with(&[("a.c", &source.replace("_Atomic", "volatile"))]).sh("surec check").exits(2);
+fn only_a_precondition_may_read_an_atomic() {
+    let source = "#include <ecv.h>\n_Atomic int level;\nint f(void) pre(level == 1) { return 6 / level; }\n";
+    // Hardware may still change it before the body reads it.
+    Sandbox::with(&[("a.c", source)]).sh("surec check").exits(1).says("[div-zero]");
+    for (from, to) in [("_Atomic", "volatile"), ("pre(", "post(")] {
+        Sandbox::with(&[("a.c", &source.replace(from, to))]).sh("surec check").exits(2).says("cannot read");
+    }
 }
 
 #[test]

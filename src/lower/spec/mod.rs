@@ -66,6 +66,11 @@ impl SpecState {
 }
 
 impl<'a> Lowerer<'a> {
+    /// There, an atomic object has what was last left in it.
+    pub fn in_precondition(&self) -> bool {
+        self.setting().is_pre
+    }
+
     fn setting(&self) -> Setting {
         self.code.spec.as_ref().map_or(Setting::PLAIN, |spec| spec.setting)
     }

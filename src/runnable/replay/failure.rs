@@ -42,6 +42,22 @@ pub fn expose(translator: &mut Translator, site: SiteId, outline: &Outline, edit
             };
             return check_frame(translator, frames, target, &message, edits);
         }
+        (Check::Constraint, shape, Some(condition)) => {
+            let claim = translator.claim(&without_temporaries(function, &of_last_written(function, site, condition)));
+            let (check, unit) = (format!("SUREC_CHECK({claim}, {message})"), function.loc.tokens.unit as usize);
+            let (unit, returned) =
+                (&translator.sources.parsed.units[unit], outline.returns.iter().find(|it| it.start == tokens.start));
+            match (shape, returned) {
+                (Some(_), _) => edits.wrap(update.cloned().unwrap_or(tokens), format!("({check}, "), ")"),
+                (None, Some(statement)) => edits.wrap(statement.clone(), format!("{{ {check}; "), " }"),
+                (None, None) if unit.token(tokens.start).text == "}" => edits.wrap(tokens, format!("{check}; "), ""),
+                // An initialiser, whose object can be named once its declaration has ended.
+                (None, None) => {
+                    let end = unit.find_token(tokens.start, &[";"]);
+                    edits.wrap(end..end + 1, "", format!(" {check};"));
+                }
+            }
+        }
         (Check::Null, Some(Shape::Place), _) if tokens.len() > 1 => {}
         (
             Check::UnsignedSub | Check::UnsignedWrap | Check::Conversion | Check::Frame | Check::Null,
@@ -73,6 +89,23 @@ fn check_frame(
     let items = items.collect::<Printed<String>>().ok()?;
     edits.wrap(target, format!("SUREC_IN_FRAME({message}, surec_frame, "), ")");
     Some(format!("const surec_int surec_frame[] = {{{items}0, 0}};"))
+}
+
+/// A temporary points to the struct that was last written. Gives the condition for the latest such write before the site.
+fn of_last_written(function: &Function, site: SiteId, condition: &Expr) -> Expr {
+    let before = statements(function).take_while(|it| !matches!(it.op, Op::Check(own, _) if own == site));
+    let is_tracker = |register: RegId| {
+        statements(function).any(|it| matches!(it.op, Op::Assign(own, Expr::Null) if own == register))
+            && function.register(register).name.is_empty()
+    };
+    let writes = before.filter_map(|statement| match &statement.op {
+        Op::Assign(register, value) if *value != Expr::Null && is_tracker(*register) => Some((*register, value)),
+        _ => None,
+    });
+    let latest: std::collections::BTreeMap<RegId, &Expr> = writes.collect();
+    latest.into_iter().fold(condition.clone(), |condition, (register, value)| {
+        crate::lower::substitute(&condition, &Expr::Reg(register), value)
+    })
 }
 
 /// The condition, with the value of each temporary that is assigned once in its place.

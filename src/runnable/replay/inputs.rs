@@ -28,11 +28,11 @@ impl Replay<'_> {
                 });
             }
         }
-        let mut arguments = Vec::new();
+        let (mut arguments, is_built) = (Vec::new(), self.outlines.contains_key(&self.run.entry));
         for (index, (kind, register)) in entry.parameters.iter().zip(&entry.registers).enumerate() {
             let value = inputs.arguments.get(index).map_or("0".to_owned(), |value| self.scalar(value, &mut labelled));
             let translator = Translator::new(self.sources, &mut self.shared, entry, false);
-            let is_ghost = !register.name.is_empty() && translator.variable(&register.name).is_err();
+            let is_ghost = is_built && !register.name.is_empty() && translator.variable(&register.name).is_err();
             match (kind, &program.ty(register.ty).kind) {
                 _ if is_ghost || *kind == Parameter::StructResult => {}
                 (Parameter::StructCopy, TypeKind::Pointer(pointer)) => {
@@ -41,7 +41,8 @@ impl Replay<'_> {
                 _ => arguments.push(value),
             }
         }
-        lines.push(format!("{}({});", self.name_of(&entry.name, entry.loc), arguments.join(", ")));
+        let name = if is_built { self.name_of(&entry.name, entry.loc) } else { super::unbuilt::ENTRY.to_owned() };
+        lines.push(format!("{name}({});", arguments.join(", ")));
         lines.push("surec_print(2, \"The run ended, and no check saw the fault.\\n\");".to_owned());
         let labels = labelled.into_iter().map(|id: GlobalId| format!("extern char surec_static{}[];\n", id.0));
         let body: String = lines.into_iter().map(|line| format!("    {line}\n")).collect();

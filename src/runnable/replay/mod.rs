@@ -3,13 +3,14 @@
 mod environment;
 mod failure;
 mod inputs;
+mod unbuilt;
 mod units;
 
 use super::claims::{Shared, Translator};
 use super::contracts::{Checker, Cycles, ghost_functions};
 use super::edits::Edits;
 use super::outline::Outline;
-use super::spelling::in_comment;
+use super::spelling::{in_comment, is_name};
 use super::{CHECKS_HEADER, Sources};
 use crate::checks::Check;
 use crate::frontend::{Command, Flags};
@@ -45,7 +46,10 @@ pub fn replay(sources: &Sources, commands: &[Command], violation: &Violation) ->
     let (program, run) = (sources.program, violation.counterexample);
     let reach = Reach::of(sources, run);
     let compiled = reach.functions.iter().map(|&id| (id, program.function(id))).filter(|(_, function)| {
-        function.provenance == Provenance::User && function.body.is_some() && sources.is_compiled(function.loc)
+        function.provenance == Provenance::User
+            && function.body.is_some()
+            && is_name(&function.name)
+            && sources.is_compiled(function.loc)
     });
     let outlines = compiled.map(|(id, function)| {
         (id, Outline::of(&sources.parsed.units[function.loc.tokens.unit as usize], &sources.declaration_of(function)))
@@ -66,6 +70,7 @@ pub fn replay(sources: &Sources, commands: &[Command], violation: &Violation) ->
     replay.add_checks(&cycles);
     let code = replay.listing(&listed);
     let stand_ins = replay.stand_ins(&listed);
+    let entry = replay.unbuilt_entry().unwrap_or_default();
     let (prototypes, ghosts) = ghost_functions(sources, &mut replay.shared);
 
     let mut seen = BTreeSet::new();
@@ -78,7 +83,7 @@ pub fn replay(sources: &Sources, commands: &[Command], violation: &Violation) ->
         "{heading}{directives}\n#define SUREC_POINTER_PAIRS \"{pairs}\"\n{CHECKS_HEADER}\n{HARNESS_HEADER}\n\
          {cycles}{prototypes}{choices}\n/* The code, preprocessed. What cannot run here has no body. */{code}\n"
     );
-    format!("{text}#line {} \"replay.c\"\n{ghosts}{stand_ins}\n{main}", text.lines().count() + 2)
+    format!("{text}#line {} \"replay.c\"\n{ghosts}{stand_ins}\n{entry}{main}", text.lines().count() + 2)
 }
 
 impl Replay<'_> {

@@ -2,6 +2,7 @@
 # make test    run the tests
 # make soak    run the long random tests; SOAK=N sets their length
 # make mutate  break the trusted code in many ways, and see that the tests notice
+# make bench   time surec; PROJECTS="DIR.." adds folders that each have a surec.toml
 # make dist    make a package that needs no Z3 on the user's machine
 
 CARGO ?= cargo
@@ -12,7 +13,7 @@ SUREC := $(TARGET_DIR)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))/surec
 # Expanded in recipes only, so that `make clean` installs nothing.
 FEATURES = $(shell scripts/z3-features)
 
-.PHONY: build demo test soak mutate lint install dist docs clean
+.PHONY: build demo test soak mutate bench lint install dist docs clean
 
 build:
 	$(CARGO) build --locked --profile $(PROFILE) $(FEATURES)
@@ -28,6 +29,9 @@ soak:
 
 mutate:
 	tests/mutations/run.py
+
+bench: build
+	python3 benches/run.py "$(SUREC)" $(PROJECTS) --plot "$(TARGET_DIR)/performance.svg"
 
 lint:
 	$(CARGO) fmt --check

@@ -60,6 +60,8 @@ pub struct Builder {
     /// Present while a specification is lowered.
     pub spec: Option<SpecState>,
     pub in_ghost_code: bool,
+    /// Whether the whole function is ghost code.
+    pub is_ghost: bool,
     pub initialises_static: bool,
     pub parameter_count: usize,
     pub upkeep: super::spec::Upkeep,
@@ -102,6 +104,7 @@ impl Default for Builder {
             bound_count: 0,
             spec: None,
             in_ghost_code: false,
+            is_ghost: false,
             initialises_static: false,
             parameter_count: 0,
             upkeep: Default::default(),

@@ -194,7 +194,7 @@ impl<'a> Lowerer<'a> {
                 this.start_program(node.node.declarator.span)?;
             }
             this.reserve_objects(block.span);
-            this.code.in_ghost_code = contract.is_ghost;
+            (this.code.in_ghost_code, this.code.is_ghost) = (contract.is_ghost, contract.is_ghost);
             this.rely_on_types_in(contract.pre.iter().map(|claim| &claim.condition));
             this.block_items(items)?;
             let brace = this.unit().end_loc(block.span);

@@ -26,6 +26,7 @@ impl<'a> Lowerer<'a> {
     pub fn statement(&mut self, statement: &'a Node<Statement>) -> Outcome<()> {
         let span = statement.span;
         self.mark_statement(statement);
+        self.forbid_jump_in_ghost_code(statement)?;
         let iteration = |keyword, condition, body| Iteration { span, keyword, condition, step: None, body };
         match &statement.node {
             Statement::Labeled(_) => self.labels(statement).and_then(|inner| self.statement(inner)),
@@ -78,7 +79,13 @@ impl<'a> Lowerer<'a> {
 
     pub fn in_ghost_code<T>(&mut self, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         let outer = std::mem::replace(&mut self.code.in_ghost_code, true);
+        // Ghost code cannot leave a real loop.
+        let jumps = &mut self.code.jumps;
+        let loops = (!outer).then(|| (std::mem::take(&mut jumps.breaks), std::mem::take(&mut jumps.continues)));
         let outcome = work(self);
+        if let Some(loops) = loops {
+            (self.code.jumps.breaks, self.code.jumps.continues) = loops;
+        }
         self.code.in_ghost_code = outer;
         outcome
     }
@@ -134,6 +141,9 @@ impl<'a> Lowerer<'a> {
         self.at(Span::span(span.start, span.start + keyword.len()));
         let (loc, frames, end) = (self.code.loc, self.code.frames.len(), self.destination());
         let mut clauses = self.loop_clauses(&written)?;
+        if self.code.in_ghost_code && clauses.variant.is_none() && self.has_no_test(condition)? {
+            return self.invalid(span, "a ghost loop must end, so it needs a condition or a `decrease`");
+        }
         if !written.is_empty() {
             self.code.jumps.admit(Resident::AnnotatedLoop);
         }

@@ -31,7 +31,7 @@ fn contradiction(site: SiteId) -> Obligation {
         verdict: Verdict::Unproved { depth: None },
         origin: None,
         condition: None,
-        reason: Some("it contradicts what is known there, so that anything would be proved after it".into()),
+        reason: Some("it can never hold there, so anything would be proved after it".into()),
         suggestion: None,
         over_budget: false,
     }

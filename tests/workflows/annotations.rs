@@ -132,6 +132,8 @@ fn a_mistyped_annotation_is_told_its_place_and_cause() {
         ("int f(int * array v) pre(v->lim > 0) { return 0; }", 26, "write `.lim`"),
         ("int f(int * array v) pre(0 in v) { return 0; }", 31, "write `v.all` or `v.indices`"),
         ("int f(int x) requires(x > 0) { return x; }", 14, "write `pre`"),
+        ("int f(void) { ghost(return 1;) return 0; }", 21, "ghost code cannot have this statement"),
+        ("int f(void) { ghost(for (;;) {}) return 0; }", 21, "a ghost loop must end"),
         ("int f(void) { ghost(int y = 1;) return y; }", 40, "`y` is a ghost"),
     ] {
         let source = format!("#include <ecv.h>\nint g; int bump(void) {{ return g = 1; }}\n{function}\n");

@@ -4,7 +4,9 @@ use super::Setting;
 use super::frame::{Storage, whole_array};
 use crate::checks::Check;
 use crate::frontend::syntax::{self, Binder, Clause, ClauseKind, Domain, Spec};
-use crate::ir::{Claim, Contract, Exit, Expr, FunctionId, LoopClauses, Op, Provenance, RegId, Span, Unary, Variant};
+use crate::ir::{
+    self, Claim, Contract, Exit, Expr, FunctionId, LoopClauses, Op, Provenance, RegId, Span, Unary, Variant,
+};
 use crate::lower::builder::Builder;
 use crate::lower::context::{Fault, Lowerer, Outcome, Position, Value};
 use crate::lower::fold;
@@ -248,7 +250,7 @@ impl<'a> Lowerer<'a> {
         self.file_scope_function(position, self.loc(claim.span), |this| this.assert_for_any_values(claim, claim))
     }
 
-    /// The variables of the outermost quantifiers over types are chosen, so that a run can show a failure.
+    /// The variables of the outermost quantifiers over types become parameters, so that a run can show a failure.
     fn assert_for_any_values(&mut self, claim: &'a syntax::Expr, whole: &'a syntax::Expr) -> Outcome<()> {
         let Some(Spec::Bind { binder: Binder::Forall, name, domain: Domain::Type(type_name), body }) = Spec::of(claim)
         else {
@@ -259,7 +261,11 @@ impl<'a> Lowerer<'a> {
             return self.unmodelled(whole.span, format!("all the values of `{ty}`"));
         }
         let register = self.register(name, &ty);
-        self.code.emit(Op::Choose(register));
+        if register.index() == self.code.parameter_count {
+            self.code.parameter_count += 1;
+        } else {
+            self.code.emit(Op::Choose(register));
+        }
         let value = Value::new(Expr::Reg(register), ty.unqualified());
         self.rely_on_type(&value.expr, &ty)?;
         if let Some((low, high)) = ty.integer().and_then(|integer| integer.enumeration) {
@@ -279,13 +285,14 @@ impl<'a> Lowerer<'a> {
         (self.code, self.position) = (Builder::new(name.clone(), Provenance::User, loc), position);
         let mut contract = Contract { written: true, has_pre: true, ..Contract::default() };
         let body = self.isolated(position, loc, |this| {
-            this.add_file_facts(position, loc, &mut contract)?;
             work(this)?;
+            this.scoped(|this| this.add_file_facts(position, loc, &mut contract))?;
             this.code.leave(Exit::Return(None));
             this.check_open_structs();
             this.finish_body()
         })?;
-        self.functions.push(blank_function(name, loc, Provenance::User));
+        let parameters = vec![ir::Parameter::Plain; self.code.parameter_count];
+        self.functions.push(ir::Function { parameters, ..blank_function(name, loc, Provenance::User) });
         self.finish_function(FunctionId(self.functions.len() as u32 - 1), contract, Some(body));
         Ok(())
     }

@@ -1,9 +1,10 @@
 //! Ghost functions. One that is recursive, or claims more than its value, gets a body that makes its calls, so that
 //! it is verified like any other function before its definition is relied on.
 
-use lang_c::ast::Expression;
-use lang_c::span::Span;
+use lang_c::ast::{Expression, Statement};
+use lang_c::span::{Node, Span};
 
+use super::Setting;
 use crate::checks::Check;
 use crate::frontend::syntax::{self, Clause, ClauseKind};
 use crate::ir::{
@@ -30,6 +31,27 @@ impl<'a> Lowerer<'a> {
                 .invalid(span, format!("`{name}` is a ghost, which only specifications and ghost code may use"));
         }
         Ok(())
+    }
+
+    /// Real code must run alike with ghost code and without it.
+    pub fn forbid_jump_in_ghost_code(&self, statement: &Node<Statement>) -> Outcome<()> {
+        let leaves = match statement.node {
+            Statement::Return(_) => !self.code.is_ghost,
+            Statement::Goto(_) | Statement::Asm(_) => true,
+            _ => false,
+        };
+        if leaves && self.code.in_ghost_code {
+            self.invalid(statement.span, "ghost code cannot have this statement")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Such a loop may have no exit, and then nothing asks that it ends.
+    pub fn has_no_test(&mut self, condition: Option<&'a syntax::Expr>) -> Outcome<bool> {
+        let Some(condition) = condition else { return Ok(true) };
+        let (_, holds) = self.specified(Setting::PLAIN, |this| this.spec_condition(condition))?;
+        Ok(fold::constant_truth(&holds) == Some(true))
     }
 
     /// Reports each call in a specification whose function plainly has a side effect, and lists those taken on trust.

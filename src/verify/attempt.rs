@@ -166,7 +166,7 @@ impl<'a> Attempt<'a> {
         let of_unknown_memory = |goal: &Goal| {
             let unknown =
                 |leaf: Term, run: &Executor| run.objects.find(leaf).is_some_and(super::symbolic::Object::is_lost);
-            goal.note == Some(UNKNOWN_POINTER)
+            goal.note == Some(UNKNOWN_POINTER) && goal.formula == Term::FALSE
                 || goal.origin.is_none()
                     && goal.note.is_none()
                     && run.program.site(goal.site).check == Check::Lifetime
@@ -358,7 +358,14 @@ impl<'a> Attempt<'a> {
             && open.iter().all(is_sure)
             && !context.in_cycle(self.run.function);
         (
-            Summary { pre: self.requirements(), needs, outcome: described.outcome.clone(), is_query, open },
+            Summary {
+                pre: self.requirements(),
+                needs,
+                outcome: described.outcome.clone(),
+                is_query,
+                needs_cover_effects: true,
+                open,
+            },
             Some(described),
         )
     }

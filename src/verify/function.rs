@@ -193,7 +193,7 @@ pub fn conclude(mut attempt: Attempt, unending: &BTreeSet<SiteId>) -> Verified {
         attempt.run.called.contains_key(&site) && context.program.function(id).site(site).check == Check::Precondition
     }) {
         // The summary was drawn as if those calls had met their callees' preconditions.
-        summary.outcome = Outcome::unknown();
+        (summary.outcome, summary.needs_cover_effects, summary.is_query) = (Outcome::unknown(), false, false);
     }
     summary.open.retain(|site| !findings.cleared.contains(site));
     let function = context.program.function(id);

@@ -19,6 +19,8 @@ pub struct Summary {
     pub outcome: Outcome,
     /// Whether it changes nothing, and its result depends only on its arguments and on what it needs.
     pub is_query: bool,
+    /// Whether the needs list all that the outcome writes, as they do unless the analysis was cut short.
+    pub needs_cover_effects: bool,
     /// The function's own findings, for which no caller answers.
     pub open: BTreeSet<SiteId>,
 }

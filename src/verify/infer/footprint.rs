@@ -105,6 +105,7 @@ pub fn needs(run: &mut Executor, extents: &Extents) -> Vec<Need> {
             let stretches = if let Area::Object(pointer) = &area { vec![whole(pointer)] } else { Vec::new() };
             let need = Need {
                 stretches,
+                view: used.pointee,
                 written: used.written,
                 accessed: used.accessed,
                 ..Need::nothing(area, used.zone.without(Zone::MADE))
@@ -255,5 +256,5 @@ fn need_of(run: &mut Executor, extents: &Extents, object: &Object) -> Option<Nee
     };
     let is_record = |&ty: &crate::ir::TypeId| matches!(run.program.ty(ty).kind, crate::ir::TypeKind::Record { .. });
     let view = object.view.or(object.element).filter(is_record).filter(|_| entry);
-    (need != blank).then_some(Need { view, recast: object.recast, ..need })
+    (need != blank).then_some(Need { view: view.filter(|_| need.live), recast: object.recast, ..need })
 }

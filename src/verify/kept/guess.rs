@@ -117,10 +117,9 @@ pub fn questions(program: &Program) -> Vec<Question> {
             }
         }
     }
-    let mut questions: Vec<Question> =
+    let questions: Vec<Question> =
         survey.read.iter().filter_map(|(&id, read)| survey.of_global(program, id, read)).collect();
-    questions.extend(survey.of_members(program));
-    merged(questions)
+    [merged(questions), survey.of_members(program)].into_iter().flatten().collect()
 }
 
 /// Variables that are written together are proved together, since one may be given another's value.
@@ -209,8 +208,9 @@ impl Survey {
     }
 
     /// The members that are never read as ordinary memory, in structs that have some that are.
-    fn of_members(&self, program: &Program) -> Option<Question> {
-        let (mut writers, mut named, mut shapes) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+    fn of_members(&self, program: &Program) -> Vec<Question> {
+        let (mut by_record, mut nameless) = (BTreeMap::<TypeId, BTreeSet<FunctionId>>::new(), BTreeSet::new());
+        let (mut named, mut shapes) = (BTreeSet::new(), Vec::new());
         for id in program.function_ids().filter(|&id| program.function(id).provenance != Provenance::Library) {
             for statement in statements(program.function(id)).filter(|statement| statement.volatile) {
                 let Op::Store(access, _) = &statement.op else { continue };
@@ -218,15 +218,20 @@ impl Survey {
                 match (member, base(&access.pointer)) {
                     (_, Expr::Unary(Unary::FromAddress, _)) | (None, Expr::Global(_) | Expr::Local(_)) => continue,
                     (Some((record, ..)), _) if !self.ordinary.contains(&record) => continue,
-                    (Some((record, offset, _)), _) => _ = named.insert((record, offset)),
-                    (None, _) => shapes.push(Shape::of(program, access.ty, access.bits)),
+                    (Some((record, offset, _)), _) => {
+                        named.insert((record, offset));
+                        by_record.entry(record).or_default().insert(id);
+                    }
+                    (None, _) => {
+                        shapes.push(Shape::of(program, access.ty, access.bits));
+                        nameless.insert(id);
+                    }
                 }
-                writers.insert(id);
             }
         }
         // The structs that an atomic operation can be on, which names no member.
         let mut held = BTreeSet::new();
-        for &writer in &writers {
+        for &writer in &nameless {
             each_part(program.function(writer), |part| {
                 if let Expr::Load(access) = part {
                     held.extend(
@@ -238,8 +243,15 @@ impl Survey {
                 }
             });
         }
-        let (mut limits, none) = (Vec::new(), BTreeMap::new());
-        for &record in self.ordinary.difference(&exposed::types(program)).filter(|_| writers.len() <= MAX_WRITERS) {
+        let (mut questions, none) = (Vec::new(), BTreeMap::new());
+        for &record in self
+            .ordinary
+            .difference(&exposed::types(program))
+            .filter(|record| by_record.contains_key(record) || held.contains(record))
+        {
+            let writers: BTreeSet<FunctionId> =
+                by_record.get(&record).into_iter().flatten().chain(&nameless).copied().collect();
+            let mut limits = Vec::new();
             let TypeKind::Record { fields, .. } = &program.ty(record).kind else { continue };
             let plain = self.plain.get(&record).unwrap_or(&none);
             let is_integer = |ty| matches!(program.ty(ty).kind, TypeKind::Int(_));
@@ -260,8 +272,11 @@ impl Survey {
                 let tried = relations.chain(integer_limits(program, &writers, field.ty, 0));
                 limits.extend(tried.map(|limit| Kept { subject, ty: field.ty, volatile: true, limit }));
             }
+            if !limits.is_empty() && writers.len() <= MAX_WRITERS {
+                questions.push(Question { limits, writers: writers.into_iter().collect() });
+            }
         }
-        Some(Question { limits, writers: writers.into_iter().collect() })
+        questions
     }
 }
 

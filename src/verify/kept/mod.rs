@@ -15,6 +15,7 @@ use crate::ir::{FunctionId, GlobalId, TypeId};
 use crate::logic::Effort;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use guess::innermost;
@@ -64,7 +65,16 @@ pub struct Question {
 pub fn find(shared: &Shared, reuse: &Reuse) -> Vec<Kept> {
     let answer = |question: &Question| {
         // A breakdown only loses the limits.
-        catch_unwind(AssertUnwindSafe(|| reuse.answer(&("kept", question), || prove(shared, question))))
+        catch_unwind(AssertUnwindSafe(|| {
+            reuse.answer(
+                &(
+                    "kept",
+                    question,
+                    question.writers.iter().map(|&writer| entries_of(shared, writer)).collect::<Vec<_>>(),
+                ),
+                || prove(shared, question),
+            )
+        }))
     };
     guess::questions(shared.program).par_iter().flat_map_iter(|question| answer(question).unwrap_or_default()).collect()
 }
@@ -78,7 +88,20 @@ fn prove(shared: &Shared, question: &Question) -> Vec<Kept> {
     let run = |&writer: &FunctionId| {
         Some(start(writer, true)).filter(|attempt| !attempt.run.abandoned).unwrap_or_else(|| start(writer, false))
     };
-    let mut attempts: Vec<Attempt> = question.writers.iter().map(run).collect();
+    let (mut attempts, mut covered) = (Vec::<Attempt>::new(), BTreeSet::new());
+    // What a static function stores in a member often rests on what its callers have worked out.
+    let of_members = question.limits.iter().all(|limit| matches!(limit.subject, Subject::Member(..)));
+    for &writer in question.writers.iter().filter(|_| of_members) {
+        let Some((entries, entered)) = entries_of(shared, writer) else { continue };
+        let mode = Mode { inline_all: true, inline_depth: 2, entered, steps: STEPS, ..Mode::default() };
+        let from_callers: Vec<Attempt> =
+            entries.into_iter().map(|entry| Attempt::start(&context, entry, mode.clone(), STEPS)).collect();
+        if from_callers.iter().all(|attempt| !attempt.run.abandoned) {
+            attempts.extend(from_callers);
+            covered.insert(writer);
+        }
+    }
+    attempts.extend(question.writers.iter().filter(|writer| !covered.contains(*writer)).map(run));
     let mut limits = question.limits.clone();
     for Attempt { run, invariants, .. } in &mut attempts {
         if run.abandoned {
@@ -106,6 +129,21 @@ fn prove(shared: &Shared, question: &Question) -> Vec<Kept> {
             return strongest(limits);
         }
     }
+}
+
+/// The functions through which a static one is reached, and the static ones on the way, if both are few.
+fn entries_of(shared: &Shared, writer: FunctionId) -> Option<(Vec<FunctionId>, BTreeSet<FunctionId>)> {
+    const FEW: usize = 3;
+    let (mut entries, mut entered, mut pending) = (Vec::new(), BTreeSet::new(), vec![writer]);
+    while let Some(function) = pending.pop() {
+        if !shared.has_only_known_callers(function) {
+            entries.push(function);
+        } else if entered.insert(function) {
+            pending.extend(&shared.graph.callers[function.index()]);
+        }
+    }
+    let recursive = entered.iter().any(|&function| !shared.graph.cycle_of(function).is_empty());
+    ((1..=FEW).contains(&entered.len()) && entries.len() <= FEW && !recursive).then_some((entries, entered))
 }
 
 fn drop_broken(Attempt { run, .. }: &mut Attempt, limits: &mut Vec<Kept>) {

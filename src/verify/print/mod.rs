@@ -65,6 +65,7 @@ impl<'r, 'a> Printer<'r, 'a> {
 
     /// `None` for a term that the language cannot say.
     pub fn print(&mut self, term: Term) -> Option<String> {
+        let term = if self.run.prover.terms.size(term) <= MAX_SIZE { self.with_equal_pointers(term) } else { term };
         (self.run.prover.terms.size(term) <= MAX_SIZE).then(|| self.text(term)).flatten().map(|text| text.0)
     }
 
@@ -190,6 +191,11 @@ impl<'r, 'a> Printer<'r, 'a> {
 
     /// As an implication whose conclusion is the part that speaks of the most memory.
     fn disjunction(&mut self, excluded: &[Term]) -> Option<Text> {
+        let excluded = &self.without_needless_tests(excluded)[..];
+        if let &[only] = excluded {
+            let formula = self.run.prover.terms.not(only);
+            return self.text(formula);
+        }
         // A pointer is tested before anything reads through it.
         let is_guard = |printer: &mut Self, part: Term| match printer.run.prover.terms.leaves(part).iter().max() {
             Some(&object) if printer.run.prover.terms.nonzero(object) == part => {
@@ -212,6 +218,30 @@ impl<'r, 'a> Printer<'r, 'a> {
             format!("{} => {}", self.conjunction(&premises)?.0, self.operand(conclusion, Binding::Or)?),
             Binding::Implication,
         ))
+    }
+
+    /// Null is a heap block too, and a test that an inner premise repeats is made once.
+    fn without_needless_tests(&mut self, premises: &[Term]) -> Vec<Term> {
+        let mut kept = premises.to_vec();
+        for &premise in premises {
+            if let &[flag] = &super::infer::subjects(&self.run.prover.terms, premise)[..]
+                && self.run.meaning(flag) == Some(Meaning::Freeable)
+                && self.run.prover.terms.is_zero(flag) == premise
+            {
+                let object = self.run.prover.terms.children(flag)[0];
+                let non_null = self.run.prover.terms.nonzero(object);
+                kept.retain(|&other| other != non_null);
+            }
+        }
+        let terms = &mut self.run.prover.terms;
+        let plain: Vec<Term> =
+            kept.iter().copied().filter(|&part| matches!(terms.node(part), Node::AtMostZero(_))).collect();
+        for part in kept.iter_mut().filter(|part| !plain.contains(part)) {
+            let mut known: Memo =
+                plain.iter().flat_map(|&test| [(test, Term::TRUE), (terms.not(test), Term::FALSE)]).collect();
+            *part = terms.substitute(*part, &mut known);
+        }
+        kept
     }
 
     fn sum(&mut self, linear: &Linear) -> Option<Text> {

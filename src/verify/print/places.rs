@@ -190,6 +190,43 @@ impl Printer<'_, '_> {
         }
     }
 
+    /// The formula with one name for each test that two pointers are equal, in place of the tests of their parts.
+    pub(super) fn with_equal_pointers(&mut self, mut formula: Term) -> Term {
+        if !self.run.prover.terms.is_formula(formula) {
+            return formula;
+        }
+        let tests = crate::verify::infer::comparisons(&self.run.prover.terms, [formula], 32);
+        for &same_object in &tests {
+            let linear = self.run.prover.terms.linear(self.run.prover.terms.children(same_object)[0]);
+            let (&[(a, 1), (b, -1)], 0) = (&linear.parts[..], linear.constant) else { continue };
+            let (Some(first), Some(second)) = (self.run.objects.find(a), self.run.objects.find(b)) else { continue };
+            let (terms, offsets) = (&mut self.run.prover.terms, (first.pointer.offset, second.pointer.offset));
+            let same_place = terms.equal(offsets.0, offsets.1);
+            if !tests.contains(&same_place) {
+                continue;
+            }
+            let nulls = [terms.is_zero(a), terms.is_zero(b)];
+            let (null, at_place) = (terms.any(nulls), terms.or(nulls[0], same_place));
+            let (equal, name) = (terms.and(same_object, at_place), terms.fresh(crate::logic::Interval::BIT));
+            let named = terms.nonzero(name);
+            let given = |terms: &mut crate::logic::Terms, equal| {
+                terms.substitute(formula, &mut [(same_object, equal), (same_place, Term::TRUE)].into_iter().collect())
+            };
+            let (expanded, shortened) = (given(terms, equal), given(terms, named));
+            let agrees = terms.choose(formula, expanded, Term::FALSE);
+            let neither = terms.any([formula, expanded]);
+            let neither = terms.not(neither);
+            let faithful = terms.any([agrees, neither, null]);
+            let texts = self.pointer_text(a, offsets.0).zip(self.pointer_text(b, offsets.1));
+            if let Some((a, b)) = texts.filter(|_| self.run.prover.follows(crate::logic::Path::ROOT, faithful)) {
+                self.names.insert(named, Text(format!("{a} == {b}"), Binding::Comparison));
+                self.names.insert(self.run.prover.terms.not(named), Text(format!("{a} != {b}"), Binding::Comparison));
+                formula = shortened;
+            }
+        }
+        formula
+    }
+
     /// A comparison that is about pointers and not about numbers; within, `None` if it cannot be said.
     pub(super) fn about_pointers(&mut self, linear: &Linear, op: &str) -> Option<Option<Text>> {
         let compared = |text: Option<String>| Some(text.map(|text| Text(text, Binding::Comparison)));

@@ -27,6 +27,9 @@ impl Executor<'_> {
             return Err(Ended);
         }
         let mut exit = entry.leaving(None);
+        let needs_are_placed = met
+            && !self.context.in_cycle(callee)
+            && self.context.summary(callee).is_some_and(|summary| summary.needs_cover_effects);
         let has_findings = self.context.summary(callee).is_some_and(|summary| !summary.open.is_empty());
         self.within(callee, Owner::Nobody, entry, |this| {
             this.describe(|this| {
@@ -40,7 +43,7 @@ impl Executor<'_> {
                     if this.is_over_budget() {
                         return Err(Ended);
                     }
-                    this.take_effect(entry, &mut exit, effect);
+                    this.take_effect(entry, &mut exit, effect, needs_are_placed);
                 }
                 this.writing_volatile = false;
                 for (index, unknown) in (0..).zip(&outcome.unknowns) {
@@ -117,7 +120,7 @@ impl Executor<'_> {
         })
     }
 
-    fn take_effect(&mut self, entry: &State, exit: &mut State, effect: &Effect) {
+    fn take_effect(&mut self, entry: &State, exit: &mut State, effect: &Effect, needs_are_placed: bool) {
         let when = self.truth(entry, &effect.when);
         let when = self.prover.decided(entry.path, when);
         if when == Term::FALSE {
@@ -144,6 +147,7 @@ impl Executor<'_> {
             }
             Change::ScrambleAreas { areas, how } => {
                 let zone = self.zone_of_areas(entry, areas, how.external);
+                self.objects.use_zone(zone, None, !needs_are_placed, false);
                 self.scramble_zone(exit, when, zone, *how);
             }
             Change::Free(pointer) => {
@@ -152,7 +156,7 @@ impl Executor<'_> {
             }
             Change::FreeSome(areas, ty) => {
                 let zone = self.zone_of_areas(entry, areas, false);
-                self.objects.use_zone(zone, true, false);
+                self.objects.use_zone(zone, *ty, true, false);
                 self.record(exit, zone, when, Event::FreeSome(*ty));
             }
             Change::Hand(areas) => {

@@ -174,7 +174,7 @@ impl Executor<'_> {
     fn goes_into(&mut self, id: FunctionId, call: &Call) -> bool {
         let function = self.program.function(id);
         let Some(body) = &function.body else { return false };
-        if self.mode.depth.is_some() {
+        if self.mode.depth.is_some() || self.mode.entered.contains(&id) {
             return true;
         }
         if self.stack.len() > MAX_NESTING

@@ -27,7 +27,7 @@ impl Executor<'_> {
     ) -> Zone {
         let how = Scrambling { external: outside, ..Scrambling::PLAIN };
         let mut beyond = if outside { self.log.kept_reach(Zone::EXTERNALS) } else { Zone::default() };
-        let mut handed = Zone::default();
+        let (mut handed, mut scrambled) = (Zone::default(), Zone::default());
         for &(pointer, ty) in pointers {
             let zone = self.zone_of(pointer);
             handed = handed.union(zone);
@@ -43,10 +43,17 @@ impl Executor<'_> {
             if !ty.is_some_and(|ty| ty.target_const) {
                 let size = self.prover.terms.sub(pointer.high, pointer.low);
                 self.scramble(state, Term::TRUE, Pointer { offset: pointer.low, ..pointer }, size, how);
+                let is_whole = |object: &super::Object| object.pointer == pointer && self.can_have_pointers(object);
+                if self.objects.find(pointer.object).is_some_and(is_whole) {
+                    scrambled = scrambled.union(zone);
+                }
             }
         }
         if beyond != Zone::default() {
-            self.scramble_zone(state, Term::TRUE, beyond, how);
+            // What is scrambled at the same time need not be apart.
+            let zone = beyond.union(scrambled);
+            self.objects.use_zone(zone, None, true, false);
+            self.scramble_zone(state, Term::TRUE, zone, how);
         }
         if outside && handed.union(beyond).meets(Zone::CODE) && self.knows_freeing_function() {
             self.record(state, handed.union(beyond), Term::TRUE, super::Event::FreeSome(None));

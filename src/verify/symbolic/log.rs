@@ -308,7 +308,6 @@ impl Executor<'_> {
     }
 
     pub(super) fn scramble_zone(&mut self, state: &mut State, when: Term, zone: Zone, how: Scrambling) {
-        self.objects.use_zone(zone, true, false);
         self.check_frame(state, when, None);
         self.record(state, zone, when, Event::ScrambleZone(how));
     }

@@ -62,6 +62,8 @@ pub struct Mode {
     /// Calls to go into, and through how many levels.
     pub inlined: BTreeSet<SiteId>,
     pub inline_all: bool,
+    /// Static functions that are always gone into, and whose stores are on trial there.
+    pub entered: BTreeSet<FunctionId>,
     pub inline_depth: usize,
     /// Sites that fail whenever they are reached, after which nothing would be left to analyse.
     pub unassumed: BTreeSet<SiteId>,

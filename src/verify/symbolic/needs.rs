@@ -101,7 +101,7 @@ impl Executor<'_> {
             } else {
                 self.outside_zone(entry, &need.area)
             };
-            self.objects.use_zone(zone, need.written, need.accessed);
+            self.objects.use_zone(zone, need.view, need.written, need.accessed);
             for wanted in &need.nodes {
                 match self.meets_node_use(entry, zone, wanted) {
                     Some([valid, set]) => goals.extend([
@@ -116,7 +116,7 @@ impl Executor<'_> {
         let pointer = self.pointer(entry, pointer);
         let targets = self.targets_at(entry.path, pointer);
         for &(_, target) in &targets {
-            need.view.into_iter().for_each(|view| self.view_as(target, view));
+            need.view.into_iter().filter(|_| need.live).for_each(|view| self.view_as(target, view));
             self.objects.get_mut(target.object).recast |= need.recast;
         }
         if need.live && targets.iter().any(|target| self.objects.get(target.1.object).is_lost()) {
@@ -128,10 +128,12 @@ impl Executor<'_> {
                     Term::TRUE
                 }
             });
-            if !self.prover.evident(entry.path, null) {
+            if targets.len() > 1 && self.prover.terms.size(null) < 200 {
+                goals.push((null, UNKNOWN_POINTER));
+            } else if !self.prover.evident(entry.path, null) {
                 goals.push((Term::FALSE, UNKNOWN_POINTER));
                 let zone = self.zone_of(pointer);
-                self.objects.use_zone(zone, need.written, true);
+                self.objects.use_zone(zone, need.view, need.written, false);
                 return Placed { need, zone: Zone::default(), pointer: None, stretches: Vec::new() };
             }
         }
@@ -180,7 +182,24 @@ impl Executor<'_> {
         Placed { need, zone, pointer: Some(pointer), stretches }
     }
 
+    /// Whether an area is used through pointers of a type that cannot lead into the other.
+    fn differ_in_type(&mut self, a: &Placed, b: &Placed) -> bool {
+        [(a, b), (b, a)].into_iter().any(|(area, other)| {
+            match (area.need.view.filter(|_| !area.need.live), other.pointer) {
+                (Some(ty), Some(pointer)) => self
+                    .targets(pointer)
+                    .iter()
+                    .all(|target| target.1.object == Term::ZERO || !self.may_overlap_type(target.1.object, ty)),
+                (Some(ty), None) => other.need.view.is_some_and(|other| !self.types_may_overlap(ty, other)),
+                (None, _) => false,
+            }
+        })
+    }
+
     fn separate(&mut self, entry: &State, a: &Placed, b: &Placed) -> Term {
+        if self.differ_in_type(a, b) {
+            return Term::TRUE;
+        }
         let (Some(first), Some(second)) = (a.pointer, b.pointer) else {
             // A named object is apart from an area only if it is not there at all.
             return a.pointer.or(b.pointer).map_or(Term::FALSE, |pointer| {

@@ -181,6 +181,8 @@ pub struct ZoneUse {
     pub written: bool,
     /// Whether anything rests on its content, as opposed to its being scrambled only.
     pub accessed: bool,
+    /// The type of the pointers that it is used through, if they have one.
+    pub pointee: Option<TypeId>,
 }
 
 #[derive(Default)]
@@ -250,10 +252,11 @@ impl Objects {
         self.meanings.get(&symbol).copied()
     }
 
-    pub(super) fn use_zone(&mut self, zone: Zone, written: bool, accessed: bool) {
-        match self.used_zones.iter_mut().find(|used| used.zone == zone) {
+    pub(super) fn use_zone(&mut self, zone: Zone, pointee: Option<TypeId>, written: bool, accessed: bool) {
+        match self.used_zones.iter_mut().find(|used| (used.zone, used.pointee) == (zone, pointee)) {
             Some(used) => (used.written, used.accessed) = (used.written || written, used.accessed || accessed),
-            None => self.used_zones.push(ZoneUse { zone, written, accessed }),
+            None if written || accessed => self.used_zones.push(ZoneUse { zone, written, accessed, pointee }),
+            None => {}
         }
     }
 
@@ -618,7 +621,11 @@ impl Executor<'_> {
         const MAX_STRETCHES: usize = 96;
         let object = self.objects.get(at.object);
         match object.kind {
-            Kind::Reached(_) | Kind::Unknown { .. } => self.objects.use_zone(object.zone, written, true),
+            Kind::Reached(_) | Kind::Unknown { .. } => {
+                // What is read through a lost pointer allows for every write, so nothing rests on its being apart.
+                let pointee = self.layout(at.object).filter(|_| object.is_untraced());
+                self.objects.use_zone(object.zone, pointee, written, !object.is_lost())
+            }
             Kind::Entry | Kind::Global(_) if object.zone != Zone::CONSTANTS => {
                 let reach = self.reach_of(at, size);
                 let touched = &mut self.objects.get_mut(at.object).usage.touched;

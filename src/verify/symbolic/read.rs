@@ -82,7 +82,7 @@ impl Executor<'_> {
             _ if self.mode.depth.is_some() => 1000,
             _ => 40,
         };
-        let zone = object.zone;
+        let zone = if object.is_lost() { Zone::ANYWHERE } else { object.zone };
         let patience = if self.is_strained() { 2 } else { patience };
         let mut reading = Reading { probe, zone, path, joins: FxHashMap::default(), patience, rests_on_path: false };
         self.go_back(&mut reading, memory)

@@ -241,7 +241,9 @@ impl Executor<'_> {
 
     /// Notes what a volatile store gives a member, for the limits on trial.
     pub(super) fn sight_store(&mut self, state: &State, place: Probe, value: Value) {
-        if self.context.tried.is_none() || !self.writing_volatile || self.stack.len() != 2 {
+        let on_trial =
+            self.stack.len() == 2 || self.stack.last().is_some_and(|top| self.mode.entered.contains(&top.function));
+        if self.context.tried.is_none() || !self.writing_volatile || !on_trial {
             return;
         }
         for (when, at) in self.targets_at(state.path, place.at) {

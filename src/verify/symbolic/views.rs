@@ -132,12 +132,14 @@ impl Executor<'_> {
     }
 
     pub(super) fn may_overlap_type(&self, object: Term, ty: TypeId) -> bool {
+        self.layout(object).is_none_or(|own| self.types_may_overlap(own, ty))
+    }
+
+    /// Scalars may be viewed as one another, and a struct as any part of it.
+
+    pub(super) fn types_may_overlap(&self, a: TypeId, b: TypeId) -> bool {
         let is_record = |ty| matches!(self.program.ty(ty).kind, TypeKind::Record { .. });
-        self.layout(object).is_none_or(|own| {
-            !is_record(own) && !is_record(ty)
-                || embeds(self.program, ty, own) && is_record(own)
-                || is_record(ty) && embeds(self.program, own, ty)
-        })
+        !(is_record(a) || is_record(b)) || embeds(self.program, a, b) || embeds(self.program, b, a)
     }
 
     pub(super) fn pointees_of(&self, member: Member) -> Pointees {

@@ -19,7 +19,7 @@ use crate::runnable::{self, Sources, Violation};
 use crate::settings::Settings;
 use crate::text::{counted, printable, unknown_name};
 use crate::verdict::{FunctionResult, Verdict};
-use crate::verify::{Scope, is_listed};
+use crate::verify::{CallGraph, Scope, is_listed};
 use std::path::Path;
 
 pub fn read(session: &Session, additions: &[Addition]) -> Trial {
@@ -42,9 +42,12 @@ pub fn read_line(
     let trial = read(&session, &[]);
     let (program, is_sought) = (&trial.program, is_file(&session, &place.file));
     let is_there = |site: &Site| site.loc.line == place.line && is_sought(program.files.path(site.loc.file));
-    let functions = program.function_ids().filter(|&id| program.function(id).sites.iter().any(is_there)).collect();
+    let functions: Vec<_> =
+        program.function_ids().filter(|&id| program.function(id).sites.iter().any(is_there)).collect();
     let is_missing = |it: &&Function| it.provenance == Provenance::User && it.body.is_none() && !it.contract.written;
-    if let Some(missing) = program.functions.iter().find(is_missing).filter(|_| is_alone) {
+    let graph = CallGraph::new(program);
+    let mut callees = functions.iter().flat_map(|id| &graph.callees[id.index()]).map(|&id| program.function(id));
+    if let Some(missing) = callees.find(is_missing).filter(|_| is_alone) {
         let file = place.file.display();
         note(&format!(
             "Read only {file}, where `{}` has no body. Other files can follow {file}:{}.",

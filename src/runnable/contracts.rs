@@ -4,7 +4,7 @@ use super::Sources;
 use super::claims::{Printed, Shared, Translator, promised_result};
 use super::edits::Edits;
 use super::outline::{LoopTokens, Outline};
-use super::places::RESULT;
+use super::places::{GHOST_MEMBER, RESULT};
 use super::spelling::{in_comment, scalar_type, string};
 use crate::checks::Check;
 use crate::frontend::Unit;
@@ -86,7 +86,11 @@ impl Checker<'_> {
         if !(self.is_wanted)(site) {
             return Vec::new();
         }
-        let condition = self.translator.claim(claim);
+        let mut condition = self.translator.claim(claim);
+        if self.translator.omitted == Some(GHOST_MEMBER) {
+            // What is left would measure the object as if it had that member.
+            condition = "1".to_owned();
+        }
         let heading = if condition == "1" { "Not checked" } else { "Checked in part" };
         let remark = self.translator.omitted.take().map(|why| self.remark(heading, site, why));
         let check = (condition != "1").then(|| format!("SUREC_CHECK({condition}, {});", self.message(site)));
@@ -145,6 +149,7 @@ impl Checker<'_> {
         }
         self.edit_assertions(outline, edits);
         let mut exit = self.checks(&function.contract.post);
+        self.save_for_ghosts(edits);
         if function.contract.writes.is_some() && function.contract.written && !self.translator.shared.has_extents {
             entry.push("/* Not checked (a frame): writes */".to_owned());
         }
@@ -164,6 +169,20 @@ impl Checker<'_> {
         entry.extend(declarations.into_iter().chain(assignments));
         if !entry.is_empty() || !exit.is_empty() {
             edits.wrap(tokens, format!("{{{}\n", lines(entry)), format!("{}\n}}", lines(exit)));
+        }
+    }
+
+    /// Saves what claims read of a sequence that a ghost variable keeps.
+    fn save_for_ghosts(&self, edits: &mut Edits) {
+        let sources = self.translator.sources;
+        for statement in statements(self.translator.function).filter(|statement| sources.is_ghost(statement.loc)) {
+            let (&Op::Snapshot(own), Some(start)) = (&statement.op, sources.start_of_ghost(statement.loc)) else {
+                continue;
+            };
+            let (declarations, assignments) = self.saved(0, |snapshot| snapshot == own);
+            if !declarations.is_empty() {
+                edits.wrap(start..start + 1, lines(declarations.into_iter().chain(assignments)), "");
+            }
         }
     }
 

@@ -53,6 +53,12 @@ impl<'a> Sources<'a> {
         (loc.tokens.unit as usize) < self.plain.len() && !self.is_compiled(loc)
     }
 
+    /// The keyword of the `ghost(...)` in which the place lies.
+    fn start_of_ghost(&self, loc: Loc) -> Option<usize> {
+        let unit = self.parsed.units.get(loc.tokens.unit as usize)?;
+        (0..=loc.tokens.start as usize).rfind(|&at| unit.token(at).text == "_ecv_ghost")
+    }
+
     /// The tokens of the declaration that names a function.
     fn declaration_of(&self, function: &Function) -> Range<usize> {
         let Some(unit) = self.parsed.units.get(function.loc.tokens.unit as usize) else { return 0..0 };

@@ -9,6 +9,7 @@ pub const RESULT: &str = "surec_result";
 
 /// Stands in a path for a member that only specifications have.
 const HIDDEN: &str = "<hidden>";
+pub const GHOST_MEMBER: &str = "a ghost member";
 
 /// Where an address starts.
 #[derive(Clone)]
@@ -182,7 +183,7 @@ impl Translator<'_> {
             }),
         };
         match typed {
-            Some((text, _)) if text.contains(HIDDEN) => Err("a ghost member"),
+            Some((text, _)) if text.contains(HIDDEN) => Err(GHOST_MEMBER),
             Some((text, ty)) => Ok((text, Some(ty))),
             None if access.bits.is_some() => Err("a bit-field behind a cast"),
             None => Ok((

@@ -2,7 +2,8 @@
 
 use super::Replay;
 use super::units::Listed;
-use crate::ir::{Callee, FunctionId, Op, Program, Provenance};
+use crate::checks::Check;
+use crate::ir::{Callee, FunctionId, Op, Program, Provenance, TypeKind};
 use crate::runnable::contracts::{callees, stand_in_body, stand_in_head, statements};
 use crate::runnable::outline::Shape;
 use crate::runnable::spelling::integer;
@@ -45,6 +46,18 @@ impl Replay<'_> {
             return Some(());
         }
         let (outline, tokens) = (self.outlines.get(&point.function)?, statement.loc.tokens.range());
+        if let Op::Unset(register) = statement.op {
+            // With `uninit` on, it is the lack of a value that must show.
+            let is_integer = matches!(self.sources.program.ty(function.register(register).ty).kind, TypeKind::Int(_));
+            (is_integer && self.sources.program.site(self.failure).check != Check::Uninit).then_some(())?;
+            let declarator = outline.declarators.iter().rfind(|it| it.start < tokens.end && tokens.start < it.end)?;
+            self.edits[statement.loc.tokens.unit as usize].wrap(
+                declarator.clone(),
+                "",
+                format!(" = surec_choose(&{list})"),
+            );
+            return Some(());
+        }
         let (unit, shape) = (statement.loc.tokens.unit as usize, outline.expressions.get(&tokens)?);
         let update = match shape {
             Shape::Update { target } => Some((target.clone(), tokens.clone())),

@@ -1,11 +1,12 @@
 //! Checks for the faults of code that no sanitizer sees.
 
 use crate::checks::Check;
-use crate::ir::{Expr, FrameCheck, Function, Op, RegId, SiteId, SnapshotId};
+use crate::ir::{Call, Expr, FrameCheck, Function, Op, RegId, SiteId, SiteRef, SnapshotId};
+use crate::lower::substitute;
 use crate::runnable::claims::{Printed, Translator};
 use crate::runnable::contracts::{message, statements};
 use crate::runnable::edits::Edits;
-use crate::runnable::outline::{Outline, Shape, Tokens};
+use crate::runnable::outline::{Outline, Shape};
 
 /// Edits the operation at the site. Gives any statement that the function needs on entry.
 pub fn expose(translator: &mut Translator, site: SiteId, outline: &Outline, edits: &mut Edits) -> Option<String> {
@@ -33,21 +34,29 @@ pub fn expose(translator: &mut Translator, site: SiteId, outline: &Outline, edit
         (Check::Uninit, None, _) => {
             edits.wrap(tokens.start..tokens.start + 1, format!("SUREC_FAILED({message}); "), "")
         }
+        // A `_Noreturn` function has come back.
+        (Check::Postcondition, _, Some(_)) if function.contract.post.iter().all(|claim| claim.site != site) => {
+            edits.wrap(tokens.start..tokens.start + 1, format!("SUREC_FAILED({message}); "), "")
+        }
         (Check::Frame, shape, None) => {
             let frames = statements(function).find_map(|it| it.frame.as_ref().filter(|frame| frame.site == site))?;
-            let target = match shape? {
-                Shape::Update { target } => target.clone(),
-                Shape::Place => tokens,
+            let (target, check) = match shape? {
+                Shape::Update { target } => (target.clone(), "SUREC_IN_FRAME"),
+                Shape::Place => (tokens, "SUREC_IN_FRAME"),
+                Shape::Call => (tokens, "SUREC_KEEPS_FRAME"),
                 _ => return None,
             };
-            return check_frame(translator, frames, target, &message, edits);
+            let frame = declare_frame(translator, frames)?;
+            edits.wrap(target, format!("{check}({message}, surec_frame, "), ")");
+            return Some(frame);
         }
         (Check::Constraint, shape, Some(condition)) => {
             let claim = translator.claim(&without_temporaries(function, &of_last_written(function, site, condition)));
             let (check, unit) = (format!("SUREC_CHECK({claim}, {message})"), function.loc.tokens.unit as usize);
             let (unit, returned) =
                 (&translator.sources.parsed.units[unit], outline.returns.iter().find(|it| it.start == tokens.start));
-            match (shape, returned) {
+            let is_listed = tokens.start > 1 && [2, 1].map(|back| unit.token(tokens.start - back).text) == ["=", "{"];
+            match (shape.filter(|_| !is_listed), returned) {
                 (Some(_), _) => edits.wrap(update.cloned().unwrap_or(tokens), format!("({check}, "), ")"),
                 (None, Some(statement)) => edits.wrap(statement.clone(), format!("{{ {check}; "), " }"),
                 (None, None) if unit.token(tokens.start).text == "}" => edits.wrap(tokens, format!("{check}; "), ""),
@@ -60,7 +69,12 @@ pub fn expose(translator: &mut Translator, site: SiteId, outline: &Outline, edit
         }
         (Check::Null, Some(Shape::Place), _) if tokens.len() > 1 => {}
         (
-            Check::UnsignedSub | Check::UnsignedWrap | Check::Conversion | Check::Frame | Check::Null,
+            Check::UnsignedSub
+            | Check::UnsignedWrap
+            | Check::Conversion
+            | Check::Frame
+            | Check::Null
+            | Check::Precondition,
             Some(_),
             Some(condition),
         ) => {
@@ -72,14 +86,8 @@ pub fn expose(translator: &mut Translator, site: SiteId, outline: &Outline, edit
     None
 }
 
-/// Checks a write against the function's `writes` clause.
-fn check_frame(
-    translator: &mut Translator,
-    frames: &FrameCheck,
-    target: Tokens,
-    message: &str,
-    edits: &mut Edits,
-) -> Option<String> {
+/// The function's `writes` clause, as it is on entry.
+fn declare_frame(translator: &mut Translator, frames: &FrameCheck) -> Option<String> {
     let spans =
         translator.function.contract.writes.as_ref().filter(|_| frames.frames.iter().any(|frame| frame.0 == 0))?;
     translator.now = Some(SnapshotId::ENTRY);
@@ -87,8 +95,32 @@ fn check_frame(
         Ok(format!("surec_address({}), {}, ", translator.pointer(&span.pointer)?, translator.number(&span.size)?))
     });
     let items = items.collect::<Printed<String>>().ok()?;
-    edits.wrap(target, format!("SUREC_IN_FRAME({message}, surec_frame, "), ")");
     Some(format!("const surec_int surec_frame[] = {{{items}0, 0}};"))
+}
+
+/// Checks a clause of a ghost function's precondition where ghost code calls it.
+pub fn expose_ghost_call(translator: &mut Translator, call: SiteId, clause: SiteRef, edits: &mut Edits) -> Option<()> {
+    let (sources, function) = (translator.sources, translator.function);
+    let callee = sources.program.function(clause.function);
+    let claim = callee.contract.pre.iter().find(|claim| claim.site == clause.site)?;
+    let call = statements(function)
+        .find_map(|it| if let Op::Call(own) = &it.op { (own.site == call).then_some(own) } else { None })?;
+    let condition = translator.claim(&without_temporaries(function, &with_arguments(&claim.condition, call)));
+    let start = sources.start_of_ghost(function.site(call.site).loc)?;
+    edits.wrap(start..start + 1, format!("SUREC_CHECK({condition}, {}); ", message(sources, function, call.site)), "");
+    Some(())
+}
+
+/// What a callee's expression means at a call.
+pub fn with_arguments(expr: &Expr, call: &Call) -> Expr {
+    // By way of registers that no argument can mention.
+    let spare = |index| Expr::Reg(RegId(u32::MAX - index));
+    let apart = (0..call.arguments.len() as u32)
+        .fold(expr.clone(), |expr, index| substitute(&expr, &Expr::Reg(RegId(index)), &spare(index)));
+    call.arguments
+        .iter()
+        .zip(0..)
+        .fold(apart, |expr, (argument, index)| substitute(&expr, &spare(index), &argument.value))
 }
 
 /// A temporary points to the struct that was last written. Gives the condition for the latest such write before the site.
@@ -103,9 +135,9 @@ fn of_last_written(function: &Function, site: SiteId, condition: &Expr) -> Expr 
         _ => None,
     });
     let latest: std::collections::BTreeMap<RegId, &Expr> = writes.collect();
-    latest.into_iter().fold(condition.clone(), |condition, (register, value)| {
-        crate::lower::substitute(&condition, &Expr::Reg(register), value)
-    })
+    latest
+        .into_iter()
+        .fold(condition.clone(), |condition, (register, value)| substitute(&condition, &Expr::Reg(register), value))
 }
 
 /// The condition, with the value of each temporary that is assigned once in its place.
@@ -123,6 +155,6 @@ fn without_temporaries(function: &Function, condition: &Expr) -> Expr {
         _ => {}
     });
     temporaries.into_iter().fold(condition.clone(), |condition, (register, value)| {
-        crate::lower::substitute(&condition, register, &without_temporaries(function, value))
+        substitute(&condition, register, &without_temporaries(function, value))
     })
 }

@@ -94,4 +94,27 @@ static int surec_covers(const surec_int *items, int count, const volatile void *
     __auto_type surec_target = &(__VA_ARGS__); \
     SUREC_CHECK(surec_covers(items, sizeof items / sizeof *items, surec_target, sizeof *surec_target), message); surec_target; }))
 
+/* The inputs and variables, each with what it held before the latest call that must keep to a frame. */
+static struct surec_watched { const volatile char *now; char *before; surec_int size; struct surec_watched *next; } *surec_watched;
+static void surec_watch(const volatile void *object, surec_int size)
+{
+    struct surec_watched one = {object, surec_object(size), size, surec_watched};
+    *(surec_watched = surec_object(sizeof one)) = one;
+}
+struct surec_call_frame { const surec_int *items; int count; const char *message; };
+static void surec_remember(void)
+{
+    for (struct surec_watched *one = surec_watched; one; one = one->next)
+        __builtin_memcpy(one->before, (const void *)one->now, one->size);
+}
+static void surec_compare(struct surec_call_frame *frame)
+{
+    for (struct surec_watched *one = surec_watched; one; one = one->next)
+        for (long at = 0; at < one->size; at++)
+            SUREC_CHECK(one->now[at] == one->before[at] || surec_covers(frame->items, frame->count, one->now + at, 1), frame->message);
+}
+#define SUREC_KEEPS_FRAME(message, items, ...) ({ \
+    struct surec_call_frame surec_held __attribute__((cleanup(surec_compare))) = {items, sizeof items / sizeof *items, message}; \
+    surec_remember(); __VA_ARGS__; })
+
 #define _surec_assert(...) SUREC_CHECK((__VA_ARGS__), "assertion fails: " #__VA_ARGS__)

@@ -1,6 +1,7 @@
 //! The `main` that builds a counterexample's inputs and makes the call.
 
 use super::Replay;
+use crate::checks::Check;
 use crate::ir::{Bits, Global, GlobalId, IntType, Parameter, TypeKind};
 use crate::runnable::claims::Translator;
 use crate::runnable::outline::Outline;
@@ -26,6 +27,23 @@ impl Replay<'_> {
                     Some(Bits { start, width }) => format!("surec_store_bits({at}, {start}, {width}, {value});"),
                     None => format!("SUREC_STORE({}, {at}, {value});", scalar_type(program, *ty)),
                 });
+            }
+        }
+        if program.site(self.failure).check == Check::Frame {
+            let is_watched = |id: &&GlobalId| {
+                let global = program.global(**id);
+                !global.read_only
+                    && global.initialiser.is_some()
+                    && is_name(&global.name)
+                    && self.sources.is_compiled(global.loc)
+            };
+            let globals = self.reach.globals.iter().filter(is_watched);
+            let globals = globals.filter_map(|&id| Some((ObjectRef::Global(id), program.global(id).size?)));
+            let objects =
+                inputs.objects.iter().enumerate().map(|(index, object)| (ObjectRef::Input(index), object.size));
+            for (object, size) in objects.chain(globals).collect::<Vec<_>>() {
+                let start = self.scalar(&Scalar::Pointer { object, offset: 0 }, &mut labelled);
+                lines.push(format!("surec_watch({start}, {size});"));
             }
         }
         let (mut arguments, is_built) = (Vec::new(), self.outlines.contains_key(&self.run.entry));

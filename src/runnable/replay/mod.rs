@@ -101,7 +101,8 @@ impl Replay<'_> {
             Flags::select(&[&command.compiler[1..], &command.flags].concat(), &command.directory).unwrap_or_default();
         let mut flags = flags.0.iter().map(text);
         while let Some(flag) = flags.next() {
-            let layout = ["-m32", "-fshort-", "-fsigned-", "-funsigned-", "-fwrapv", "-fms-ext", "-std=gnu", "-D_"];
+            let layout =
+                ["-m32", "-fshort-", "-fsingle-", "-fsigned-", "-funsigned-", "-fwrapv", "-fms-ext", "-std=gnu", "-D_"];
             if flag == "-isystem" {
                 words.push(flag);
                 words.extend(flags.next().map(|folder| text(&command.directory.join(folder).into())));
@@ -135,6 +136,12 @@ impl Replay<'_> {
             let mut translator = Translator::new(self.sources, &mut self.shared, function, false);
             let on_entry =
                 (id == failure.function).then(|| failure::expose(&mut translator, failure.site, outline, edits));
+            if let [.., call, _] = self.run.path[..]
+                && call.function == id
+                && self.sources.is_ghost(program.function(failure.function).loc)
+            {
+                failure::expose_ghost_call(&mut translator, call.site, failure, edits);
+            }
             let is_wanted = |site| {
                 let site = SiteRef { function: id, site };
                 site == failure || (of_recursion(site) && of_recursion(failure))

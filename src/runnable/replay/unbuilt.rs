@@ -1,7 +1,8 @@
 //! A run that starts in what no build has: a ghost function, or the claims at file scope.
 
 use super::Replay;
-use crate::ir::{BlockId, Exit, Expr, Op, SiteId, SnapshotId, TypeKind};
+use super::failure::with_arguments;
+use crate::ir::{Binary, BlockId, Call, Callee, Exit, Expr, Op, SiteId, SnapshotId, TypeKind, Variant};
 use crate::lower::substitute;
 use crate::runnable::claims::Translator;
 use crate::runnable::contracts::{message, stand_in_head};
@@ -9,6 +10,20 @@ use crate::runnable::spelling::{integer, scalar_type};
 use crate::witness::Point;
 
 pub const ENTRY: &str = "surec_entry";
+
+/// That the first component which changes at a recursive call goes down, and stays within its bound.
+fn lowers(variant: &Variant, call: &Call) -> Expr {
+    variant.components.iter().rfold(Expr::int(0), |later, before| {
+        let after = with_arguments(before, call);
+        let compared = |op, a: &Expr, b: &Expr| Expr::binary(op, a.clone(), b.clone());
+        let goes_down = Expr::binary(
+            Binary::And,
+            compared(Binary::Less, &after, before),
+            compared(Binary::LessEqual, &Expr::int(0), &after),
+        );
+        Expr::binary(Binary::Or, goes_down, Expr::binary(Binary::And, compared(Binary::Equal, &after, before), later))
+    })
+}
 
 impl Replay<'_> {
     /// A function with the entry's choices, assignments and branches, and the check that fails.
@@ -42,6 +57,11 @@ impl Replay<'_> {
                         let value = if is_pointer { translator.bytes(value) } else { translator.number(value) };
                         value.ok().map(|value| format!("surec_parameter{} = {value};", register.0))
                     }
+                    Op::Call(call) if matches!(call.callee, Callee::Direct(callee) if callee == id) => function
+                        .contract
+                        .variant
+                        .as_ref()
+                        .and_then(|variant| check(&mut translator, variant.site, &lowers(variant, call))),
                     _ => None,
                 });
             }

@@ -19,7 +19,7 @@ use std::collections::BTreeSet;
 #[derive(Default)]
 pub struct Reach {
     pub functions: BTreeSet<FunctionId>,
-    globals: BTreeSet<GlobalId>,
+    pub globals: BTreeSet<GlobalId>,
     /// The entry's comes first, and so keeps its names.
     pub units: Vec<usize>,
 }
@@ -198,7 +198,10 @@ impl Replay<'_> {
             let mut previous = None;
             for at in declaration.tokens.clone() {
                 let (token, plain) = (unit.token(at), &*self.sources.plain[index][at]);
-                let spelling = match plain {
+                let is_alias = at > 1 && plain.starts_with('"') && unit.token(at - 2).text.trim_matches('_') == "alias";
+                let aliased = is_alias.then(|| string(self.spelling(index, plain.trim_matches('"'))));
+                let spelling = match aliased.as_deref().unwrap_or(plain) {
+                    aliased if is_alias => aliased,
                     // With no optimisation, a call needs a definition that is not inline.
                     "inline" | "__inline" | "__inline__" | "__forceinline" => "",
                     _ if unit.is_member(at) => plain,

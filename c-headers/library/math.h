@@ -172,6 +172,18 @@ long double scalbnl(long double x, int exponent) writes();
 double fma(double x, double y, double z) writes();
 float fmaf(float x, float y, float z) writes();
 long double fmal(long double x, long double y, long double z) writes();
+double lgamma(double x) writes();
+float lgammaf(float x) writes();
+long double lgammal(long double x) writes();
+double nexttoward(double x, long double y) writes();
+float nexttowardf(float x, long double y) writes();
+long double nexttowardl(long double x, long double y) writes();
+double scalbln(double x, long exponent) writes();
+float scalblnf(float x, long exponent) writes();
+long double scalblnl(long double x, long exponent) writes();
+double nan(const char * array tag) writes() pre(tag != 0; __surec_live(tag); isNullTerminated(tag));
+float nanf(const char * array tag) writes() pre(tag != 0; __surec_live(tag); isNullTerminated(tag));
+long double nanl(const char * array tag) writes() pre(tag != 0; __surec_live(tag); isNullTerminated(tag));
 long lround(double x) writes();
 long lroundf(float x) writes();
 long lroundl(long double x) writes();
@@ -219,6 +231,51 @@ float modff(float x, float * array part)
 pre(part != 0; __surec_live(part); __surec_writable(part); part.lim >= 1)
 {
     float fraction;
+    __surec_unknown(*part);
+    __surec_unknown(fraction);
+    return fraction;
+}
+
+long double frexpl(long double x, int * array part)
+pre(part != 0; __surec_live(part); __surec_writable(part); part.lim >= 1)
+{
+    long double fraction;
+    __surec_unknown(*part);
+    __surec_unknown(fraction);
+    return fraction;
+}
+
+long double modfl(long double x, long double * array part)
+pre(part != 0; __surec_live(part); __surec_writable(part); part.lim >= 1)
+{
+    long double fraction;
+    __surec_unknown(*part);
+    __surec_unknown(fraction);
+    return fraction;
+}
+
+double remquo(double x, double y, int * array part)
+pre(part != 0; __surec_live(part); __surec_writable(part); part.lim >= 1)
+{
+    double fraction;
+    __surec_unknown(*part);
+    __surec_unknown(fraction);
+    return fraction;
+}
+
+float remquof(float x, float y, int * array part)
+pre(part != 0; __surec_live(part); __surec_writable(part); part.lim >= 1)
+{
+    float fraction;
+    __surec_unknown(*part);
+    __surec_unknown(fraction);
+    return fraction;
+}
+
+long double remquol(long double x, long double y, int * array part)
+pre(part != 0; __surec_live(part); __surec_writable(part); part.lim >= 1)
+{
+    long double fraction;
     __surec_unknown(*part);
     __surec_unknown(fraction);
     return fraction;

@@ -7,10 +7,16 @@ post(result >= -1);
 
 int close(int descriptor) writes() post(result in (-1)..0);
 
+ptrdiff_t __model_transferred(size_t n) writes() post(result in (-1)..n);
+
 ptrdiff_t read(int descriptor, unsigned char * array to, size_t n)
-writes(to[0..(n - 1)])
 pre(n == 0 || to != 0; __surec_live(to); __surec_writable(to); n == 0 || n <= to.lim)
-post(result in (-1)..n; forall k in 0..(result - 1) :- __surec_initialised(to + k));
+{
+    ptrdiff_t count = __model_transferred(n);
+    __model_may_write(to, n);
+    __model_write(to, count > 0 ? (size_t)count : 0);
+    return count;
+}
 
 ptrdiff_t write(int descriptor, const unsigned char * array from, size_t n)
 writes()
@@ -30,3 +36,6 @@ unsigned sleep(unsigned seconds) writes() post(result <= seconds);
 int usleep(unsigned long microseconds) writes() post(result in (-1)..0);
 
 _Noreturn void _exit(int status) writes();
+
+int isatty(int descriptor) writes() post(result in 0..1);
+int getpid(void) writes() post(result > 0);

@@ -1,5 +1,4 @@
-/* <stdio.h>. A stream is an opaque object, which `fclose` ends. The `scanf` family writes through
-   arguments that no clause can name, so it has no contract. */
+/* <stdio.h>. A stream is an opaque object, which `fclose` ends. */
 
 char __model_standard_streams[3][1024];
 void *const stdin = __model_standard_streams[0];
@@ -12,6 +11,28 @@ pre(mode != 0; __surec_live(mode); isNullTerminated(mode))
 {
     return __surec_choose_int() ? 0 : __surec_allocate(sizeof __model_standard_streams[0]);
 }
+
+void *fdopen(int descriptor, const char * array mode)
+pre(mode != 0; __surec_live(mode); isNullTerminated(mode))
+{
+    return fopen(mode, mode);
+}
+
+void *tmpfile(void)
+{
+    return fopen("", "");
+}
+
+/* The stream keeps a buffer that it is given, which no clause can say, so that is never proved. */
+int __model_buffer_outlives(void *stream) writes();
+
+int setvbuf(void *stream, char * array buffer, int mode, size_t size)
+writes()
+pre(stream != 0; __surec_live(stream); buffer == 0 || (size <= buffer.lim && __model_buffer_outlives(stream)));
+
+void setbuf(void *stream, char * array buffer)
+writes()
+pre(stream != 0; __surec_live(stream); buffer == 0 || __model_buffer_outlives(stream));
 
 int fclose(void *stream)
 pre(stream != 0; __surec_live(stream))
@@ -83,9 +104,13 @@ pre(to != 0; __surec_live(to); __surec_writable(to); n in 1..to.lim; stream != 0
 }
 
 size_t fread(unsigned char * array to, size_t size, size_t count, void *stream)
-writes(to[0..(size * count - 1)])
 pre(to != 0; __surec_live(to); __surec_writable(to); size * count <= to.lim; stream != 0; __surec_live(stream))
-post(result <= count; forall k in 0..(size * result - 1) :- __surec_initialised(to + k));
+{
+    size_t whole = __model_up_to(count);
+    __model_may_write(to, size * count);
+    __model_write(to, size * whole);
+    return whole;
+}
 
 size_t fwrite(const unsigned char * array from, size_t size, size_t count, void *stream)
 writes()
@@ -115,6 +140,48 @@ writes(to[0..to.upb])
 pre(to != 0; __surec_live(to); __surec_writable(to); to.lim >= 1)
 pre(format != 0; __surec_live(format); isNullTerminated(format); __model_output_fits(to))
 post(isNullTerminated(to); result < to.lim);
+
+/* With a literal format, the output has from `least` to `most` characters. Only `%c` can put a zero among them. */
+int __literal_sprintf(char * array to, const char * array format, long long least, long long most, int no_zero)
+writes(to[0..(most < to.lim ? most : to.upb)])
+pre(to != 0; __surec_live(to); __surec_writable(to); least < to.lim; most < to.lim || __model_output_fits(to))
+post(isNullTerminated(to); result < to.lim; result <= most; most <= maxof(int) => result >= least)
+post(result >= 0 => __surec_strlen(to) <= result; result >= 0 && no_zero != 0 => __surec_strlen(to) == result);
+
+int __literal_snprintf(char * array to, size_t n, const char * array format, long long least, long long most, int no_zero)
+writes(to[0..(n - 1)])
+pre(n == 0 || to != 0; __surec_live(to); __surec_writable(to); n == 0 || n <= to.lim)
+post(result <= most; most <= maxof(int) => result >= least; n > 0 => __surec_strlen(to) < n)
+post(n > 0 && result >= 0 => __surec_strlen(to) <= result)
+post(n > 0 && result >= 0 && no_zero != 0 => __surec_strlen(to) == (result < n ? result : n - 1));
+
+int dprintf(int descriptor, const char * array format, ...)
+writes()
+pre(format != 0; __surec_live(format); isNullTerminated(format));
+
+/* The `scanf` family has a contract only with a literal format, which has `count` conversions that store. */
+int __literal_scanf(const char * array format, int count) writes() post(result in (-1)..count);
+
+int __literal_fscanf(void *stream, const char * array format, int count)
+writes()
+pre(stream != 0; __surec_live(stream))
+post(result in (-1)..count);
+
+int __literal_sscanf(const char * array s, const char * array format, int count)
+writes()
+pre(s != 0; __surec_live(s); isNullTerminated(s))
+post(result in (-1)..count);
+
+/* A conversion that fails may have stored part of its field. */
+void __model_scan_value(unsigned char * array to, size_t size, int stored)
+{
+    __model_may_write(to, size);
+    __model_write(to, stored ? size : 0);
+}
+
+void __model_scan_text(char * array to, size_t size, int stored)
+writes(to[0..(size - 1)])
+post(stored != 0 => __surec_strlen(to) < size);
 
 int vprintf(const char * array format, __builtin_va_list arguments)
 writes()

@@ -23,6 +23,8 @@ void *aligned_alloc(size_t alignment, size_t size)
     return malloc(size);
 }
 
+int __model_error_number(void) writes() post(result > 0);
+
 size_t __model_block_size(void * array block)
 writes()
 returns(block.lim);
@@ -44,6 +46,22 @@ pre(__surec_freeable(block))
     return moved;
 }
 
+void *reallocarray(void *block, size_t count, size_t size)
+pre(__surec_freeable(block))
+{
+    return size != 0 && count > (size_t)-1 / 2 / size ? 0 : realloc(block, count * size);
+}
+
+int posix_memalign(void ** array block, size_t alignment, size_t size)
+pre(block != 0; __surec_live(block); __surec_writable(block); block.lim >= 1)
+{
+    void *made = malloc(size);
+    if (made == 0)
+        return __model_error_number();
+    *block = made;
+    return 0;
+}
+
 void free(void *block)
 pre(__surec_freeable(block))
 {
@@ -55,6 +73,12 @@ _Noreturn void exit(int status) writes();
 _Noreturn void quick_exit(int status) writes();
 _Noreturn void _Exit(int status) writes();
 
+/* A handler is verified by itself, as any function whose address is taken. */
+int atexit(void (*handler)(void)) writes() pre(handler != 0);
+int at_quick_exit(void (*handler)(void)) writes() pre(handler != 0);
+
+int system(const char * array command) writes() pre(__surec_live(command); command == 0 || isNullTerminated(command));
+
 /* What the `assert` of glibc, musl and newlib calls on failure. */
 _Noreturn void __assert_fail(const char *claim, const char *file, unsigned line, const char *function) writes() pre(0);
 _Noreturn void __assert_func(const char *file, int line, const char *function, const char *claim) writes() pre(0);
@@ -63,6 +87,59 @@ int abs(int x) pre(x > minof(int)) { return x < 0 ? -x : x; }
 long labs(long x) pre(x > minof(long)) { return x < 0 ? -x : x; }
 long long llabs(long long x) pre(x > minof(long long)) { return x < 0 ? -x : x; }
 
+struct __model_div { int quot, rem; };
+
+struct __model_div div(int a, int b)
+pre(b != 0; a > minof(int) || b != -1)
+{
+    return (struct __model_div){a / b, a % b};
+}
+
+struct __model_ldiv { long quot, rem; };
+
+struct __model_ldiv ldiv(long a, long b)
+pre(b != 0; a > minof(long) || b != -1)
+{
+    return (struct __model_ldiv){a / b, a % b};
+}
+
+struct __model_lldiv { long long quot, rem; };
+
+struct __model_lldiv lldiv(long long a, long long b)
+pre(b != 0; a > minof(long long) || b != -1)
+{
+    return (struct __model_lldiv){a / b, a % b};
+}
+
+/* Sorting only moves elements, so any two that it compares were in the array at the start. */
+void qsort(unsigned char * array base, size_t count, size_t size, int (*compare)(const void *, const void *))
+pre(base != 0; compare != 0; __surec_live(base); __surec_writable(base); count * size <= base.lim)
+{
+    if (count < 2)
+        return;
+    for (size_t left = __model_up_to((size_t)-1); left > 0; left--)
+        compare(base + __model_up_to(count - 1) * size, base + __model_up_to(count - 1) * size);
+    if (__model_is_initialised(base, count * size))
+        __model_may_write(base, count * size);
+    else
+        for (size_t left = __model_up_to((size_t)-1); left > 0; left--)
+            __surec_copy(base + __model_up_to(count - 1) * size, base + __model_up_to(count - 1) * size, size);
+}
+
+void *bsearch(const void *key, const unsigned char * array base, size_t count, size_t size,
+              int (*compare)(const void *, const void *))
+pre(base != 0; compare != 0; __surec_live(base); count * size <= base.lim)
+{
+    for (size_t left = count == 0 ? 0 : __model_up_to((size_t)-1); left > 0; left--) {
+        const unsigned char *element = base + __model_up_to(count - 1) * size;
+        if (compare(key, element) == 0)
+            return (void *)element;
+    }
+    return 0;
+}
+
+long random(void) writes() post(result in 0..2147483647);
+void srandom(unsigned seed) writes();
 int rand(void) writes() post(result >= 0);
 void srand(unsigned seed) writes();
 
@@ -156,6 +233,62 @@ char * array getenv(const char * array s)
 writes()
 pre(s != 0; __surec_live(s); isNullTerminated(s))
 post(result == 0 || (__surec_live(result) && isNullTerminated(result)));
+
+/* In the "C" locale every character is one byte. */
+int mblen(const char * array s, size_t n)
+writes()
+pre(__surec_live(s); s == 0 || n == 0 || (s.lim >= 1 && __surec_initialised(s)))
+post(result in (-1)..1; result <= n);
+
+int mbtowc(wchar_t * array to, const char * array s, size_t n)
+pre(__surec_live(to); __surec_writable(to); to == 0 || to.lim >= 1)
+pre(__surec_live(s); s == 0 || n == 0 || (s.lim >= 1 && __surec_initialised(s)))
+{
+    int length = mblen(s, n);
+    if (to != 0 && s != 0 && length >= 0)
+        __surec_unknown(*to);
+    return length;
+}
+
+int wctomb(char * array to, wchar_t character)
+pre(__surec_live(to); __surec_writable(to); to == 0 || to.lim >= 1)
+{
+    if (to == 0)
+        return 0;
+    if (__model_up_to(1) == 0)
+        return -1;
+    __surec_unknown(*to);
+    return 1;
+}
+
+ptrdiff_t __model_converted(size_t n) writes() post(result in (-1)..n);
+
+size_t mbstowcs(wchar_t * array to, const char * array s, size_t n)
+pre(__surec_live(to); __surec_writable(to); to == 0 || n <= to.lim; s != 0; __surec_live(s); isNullTerminated(s))
+{
+    ptrdiff_t count = __model_converted(to == 0 ? __surec_strlen(s) : __model_length_within(s, n));
+    if (to != 0) {
+        __model_may_write((unsigned char *)to, n * sizeof *to);
+        __model_write((unsigned char *)to, count > 0 ? (size_t)count * sizeof *to : 0);
+        if (count >= 0 && (size_t)count < n)
+            to[count] = 0;
+    }
+    return (size_t)count;
+}
+
+size_t wcstombs(char * array to, const wchar_t * array s, size_t n)
+pre(__surec_live(to); __surec_writable(to); to == 0 || n <= to.lim; s != 0; __surec_live(s))
+pre(exists k in 0..s.upb :- s[k] == 0)
+{
+    ptrdiff_t count = __model_converted(to == 0 ? (size_t)-1 / 2 : n);
+    if (to != 0) {
+        __model_may_write((unsigned char *)to, n);
+        __model_write((unsigned char *)to, count > 0 ? (size_t)count : 0);
+        if (count >= 0 && (size_t)count < n)
+            to[count] = 0;
+    }
+    return (size_t)count;
+}
 
 /* Any library function may set `errno`, so it holds an unknown value each time that it is named. */
 int *__errno_location(void)

@@ -17,6 +17,21 @@ pre(n <= to.lim; n <= from.lim)
     return to;
 }
 
+void *mempcpy(void * array to, const void * array from, size_t n)
+pre(to != 0; from != 0; __surec_live(to); __surec_live(from); __surec_writable(to))
+pre(n <= to.lim; n <= from.lim; disjoint(to[0..(n - 1)], from[0..(n - 1)]))
+{
+    __surec_copy(to, from, n);
+    return (char *)to + n;
+}
+
+void bcopy(const void * array from, void * array to, size_t n)
+pre(to != 0; from != 0; __surec_live(to); __surec_live(from); __surec_writable(to))
+pre(n <= to.lim; n <= from.lim)
+{
+    __surec_copy(to, from, n);
+}
+
 void *memset(void * array to, int byte, size_t n)
 pre(to != 0; __surec_live(to); __surec_writable(to); n <= to.lim)
 {
@@ -73,6 +88,36 @@ pre(forall k in 0..((n <= s.lim ? n : s.lim) - 1) :-
     return k < n ? (void *)(s + k) : 0;
 }
 
+/* The index after the last such byte, or 0. */
+size_t __model_find_byte_back(const unsigned char * array s, unsigned char byte, size_t n)
+writes()
+post(result <= n; result > 0 => s[result - 1] == byte)
+post(forall k in result..(n - 1) :- s[k] != byte)
+{
+    while (n > 0 && s[n - 1] != byte)
+        n--;
+    return n;
+}
+
+void *memrchr(const unsigned char * array s, int byte, size_t n)
+pre(s != 0; __surec_live(s); n <= s.lim; forall k in 0..(n - 1) :- __surec_initialised(s + k))
+{
+    size_t k = __model_find_byte_back(s, (unsigned char)byte, n);
+    return k > 0 ? (void *)(s + k - 1) : 0;
+}
+
+/* It may stop early, but is asked for the room that it needs if it does not. */
+int __model_stops_early(const void *from) writes();
+
+void *memccpy(unsigned char * array to, const unsigned char * array from, int byte, size_t n)
+pre(to != 0; from != 0; __surec_live(to); __surec_live(from); __surec_writable(to))
+pre((n <= to.lim && n <= from.lim && disjoint(to[0..(n - 1)], from[0..(n - 1)])) || __model_stops_early(from))
+{
+    size_t k = __model_find_byte(from, (unsigned char)byte, n);
+    __surec_copy(to, from, k < n ? k + 1 : n);
+    return k < n ? to + k + 1 : 0;
+}
+
 size_t strlen(const char * array s)
 pre(s != 0; __surec_live(s); isNullTerminated(s))
 {
@@ -120,6 +165,51 @@ pre(disjoint(to[0..(n - 1)], from[0..(__surec_strlen(from) < n ? __surec_strlen(
     __surec_copy(to, from, length);
     __surec_fill(to + length, 0, n - length);
     return to;
+}
+
+char *stpncpy(char * array to, const char * array from, size_t n)
+pre(to != 0; from != 0; __surec_live(to); __surec_live(from); __surec_writable(to); n <= to.lim)
+pre(isNullTerminated(from) || (n <= from.lim && (forall k in 0..(n - 1) :- __surec_initialised(from + k))))
+pre(disjoint(to[0..(n - 1)], from[0..(__surec_strlen(from) < n ? __surec_strlen(from) : n - 1)]))
+{
+    size_t length = __model_length_within(from, n);
+    return strncpy(to, from, n) + length;
+}
+
+size_t strlcpy(char * array to, const char * array from, size_t size)
+pre(size == 0 || to != 0; from != 0; __surec_live(to); __surec_live(from); __surec_writable(to))
+pre(size == 0 || size <= to.lim; isNullTerminated(from))
+pre(size == 0 || disjoint(to[0..(__surec_strlen(from) < size ? __surec_strlen(from) : size - 1)], from[0..__surec_strlen(from)]))
+{
+    size_t length = __surec_strlen(from);
+    if (size > 0) {
+        size_t kept = length < size ? length : size - 1;
+        __surec_copy(to, from, kept);
+        to[kept] = 0;
+    }
+    return length;
+}
+
+size_t strlcat(char * array to, const char * array from, size_t size)
+pre(to != 0; from != 0; __surec_live(to); __surec_live(from); __surec_writable(to); size <= to.lim)
+pre(isNullTerminated(to) || (forall k in 0..(size - 1) :- __surec_initialised(to + k)); isNullTerminated(from))
+pre(disjoint(to[0..(size - 1)], from[0..__surec_strlen(from)]))
+{
+    size_t start = __model_length_within(to, size);
+    return start + strlcpy(to + start, from, size - start);
+}
+
+/* In the "C" locale it copies. What does not fit leaves the array unspecified. */
+size_t strxfrm(char * array to, const char * array from, size_t n)
+pre(n == 0 || to != 0; from != 0; __surec_live(to); __surec_live(from); __surec_writable(to))
+pre(n == 0 || n <= to.lim; isNullTerminated(from); n == 0 || disjoint(to[0..(n - 1)], from[0..__surec_strlen(from)]))
+{
+    size_t length = __surec_strlen(from);
+    if (length < n)
+        __surec_copy(to, from, length + 1);
+    else
+        __model_may_write((unsigned char *)to, n);
+    return length;
 }
 
 char *strcat(char * array to, const char * array from)
@@ -247,6 +337,12 @@ pre(s != 0; __surec_live(s); isNullTerminated(s))
     return s[k] == (char)c ? (char *)s + k : 0;
 }
 
+char *strchrnul(const char * array s, int c)
+pre(s != 0; __surec_live(s); isNullTerminated(s))
+{
+    return (char *)s + __model_find_first(s, (char)c);
+}
+
 /* The index of the last such character, or 0. */
 size_t __model_find_last(const char * array s, char c)
 writes()
@@ -283,6 +379,7 @@ writes()
 pre(s != 0; set != 0; __surec_live(s); __surec_live(set); isNullTerminated(s); isNullTerminated(set))
 post(result <= __surec_strlen(s))
 post(exists j in 0..__surec_strlen(set) :- s[result] == set[j])
+post(s[result] == 0 => result == __surec_strlen(s))
 {
     size_t k = 0;
     while (strchr(set, s[k]) == 0)
@@ -295,6 +392,55 @@ pre(s != 0; set != 0; __surec_live(s); __surec_live(set); isNullTerminated(s); i
 {
     size_t k = strcspn(s, set);
     return s[k] != 0 ? (char *)s + k : 0;
+}
+
+char *strsep(char ** array rest, const char * array set)
+pre(rest != 0; __surec_live(rest); __surec_writable(rest); rest.lim >= 1; __surec_initialised(rest))
+pre(__surec_live(*rest); __surec_writable(*rest); *rest == 0 || isNullTerminated(*rest))
+pre(set != 0; __surec_live(set); isNullTerminated(set))
+{
+    char *token = *rest;
+    if (token != 0) {
+        char *end = token + strcspn(token, set);
+        *rest = *end != 0 ? end + 1 : 0;
+        *end = 0;
+    }
+    return token;
+}
+
+char *__model_next_token(char * array s, const char * array set, char **rest)
+{
+    char *token = s + strspn(s, set);
+    if (*token == 0) {
+        *rest = token;
+        return 0;
+    }
+    char *end = token + strcspn(token, set);
+    *rest = *end != 0 ? end + 1 : end;
+    *end = 0;
+    return token;
+}
+
+char *strtok_r(char * array s, const char * array set, char ** array rest)
+pre(rest != 0; __surec_live(rest); __surec_writable(rest); rest.lim >= 1)
+pre(set != 0; __surec_live(set); isNullTerminated(set))
+pre(s == 0 || (__surec_live(s) && __surec_writable(s) && isNullTerminated(s)))
+pre(s != 0 || (__surec_initialised(rest) && *rest != 0 && __surec_live(*rest) && __surec_writable(*rest)))
+pre(s != 0 || isNullTerminated(*rest))
+{
+    return __model_next_token(s != 0 ? s : *rest, set, rest);
+}
+
+/* Where `strtok` goes on. */
+char * array __strtok_rest = 0;
+
+char *strtok(char * array s, const char * array set)
+pre(set != 0; __surec_live(set); isNullTerminated(set))
+pre(s == 0 || (__surec_live(s) && __surec_writable(s) && isNullTerminated(s)))
+pre(s != 0 || (__strtok_rest != 0 && __surec_live(__strtok_rest) && __surec_writable(__strtok_rest)))
+pre(s != 0 || isNullTerminated(__strtok_rest))
+{
+    return __model_next_token(s != 0 ? s : __strtok_rest, set, &__strtok_rest);
 }
 
 /* The index at which the part first occurs, or -1. */

@@ -7,7 +7,7 @@ use std::process::{self, Output, Stdio};
 
 use super::Command;
 use super::flags::Flags;
-use super::headers::WRAPPERS;
+use super::headers::{AVR_WRAPPERS, WRAPPERS};
 use super::scan::{ECV_GUARD, tidy};
 use crate::source::InputError;
 
@@ -47,9 +47,19 @@ impl Compiler {
         format!("cannot run the compiler `{}`: {error}", self.program.display())
     }
 
+    fn is_for_avr(&self) -> bool {
+        [&self.program].into_iter().chain(&self.leading).chain(&self.flags.0).any(|word| {
+            let name = Path::new(word).file_name().unwrap_or_default().to_string_lossy();
+            name.starts_with("avr-gcc") || name.starts_with("-mmcu=at") || name.starts_with("--target=avr")
+        })
+    }
+
     /// With `skip_ecv_header`, Escher's `ecv.h` comes out empty.
     pub fn preprocess(&self, file: &Path, headers: &Path, skip_ecv_header: bool) -> Result<Vec<u8>, Vec<InputError>> {
         let mut process = self.process();
+        if self.is_for_avr() {
+            process.arg("-isystem").arg(headers.join(AVR_WRAPPERS));
+        }
         process.arg("-isystem").arg(headers.join(WRAPPERS)).args(&self.flags.0).arg("-isystem").arg(headers);
         // Optimised and fortified builds swap library calls for inline bodies, which would hide their contracts.
         process.args(["-E", "-dD", "-dI", "-w", "-D__SUREC__", "-U_FORTIFY_SOURCE", "-D__NO_INLINE__", "-xc"]);

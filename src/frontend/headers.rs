@@ -22,6 +22,8 @@ static ALL: Dir = include_dir!("$CARGO_MANIFEST_DIR/c-headers");
 
 /// The subfolder of headers that stand in front of the system's own, under analysis only.
 pub const WRAPPERS: &str = "wrappers";
+/// More of them, which a build for another target must not find.
+pub const AVR_WRAPPERS: &str = "avr-wrappers";
 const LIBRARY: &str = "library";
 
 fn files_in(folder: &'static Dir) -> impl Iterator<Item = (&'static Path, &'static [u8])> {
@@ -35,7 +37,8 @@ pub fn library_files() -> impl Iterator<Item = (&'static Path, &'static [u8])> {
 }
 
 fn all_files() -> impl Iterator<Item = (&'static Path, &'static [u8])> {
-    [&ALL].into_iter().chain(ALL.dirs()).flat_map(files_in)
+    let nested = ALL.dirs().flat_map(Dir::dirs);
+    [&ALL].into_iter().chain(ALL.dirs()).chain(nested).flat_map(files_in)
 }
 
 /// A folder that holds [`HEADERS`]. It is always on the include path.

@@ -11,6 +11,9 @@ use super::source_file::SourceFile;
 use super::unit::LocalUnit;
 use super::{Rank, Target};
 
+/// Names the contract that a function of the `printf` or `scanf` family has where its format is a literal.
+pub const LITERAL_PREFIX: &str = "__literal_";
+
 fn spelling(rank: Rank, signed: bool) -> String {
     let name = match rank {
         Rank::Char => "char",
@@ -43,7 +46,18 @@ pub fn read<'n>(names: impl IntoIterator<Item = &'n str>, target: Target, header
     define_keywords(&mut stream.macros, 0);
     prefix_keywords(&mut stream.tokens, &stream.macros);
     let mut local = LocalUnit::default();
-    local.parse(stream, target, names.into_iter().map(|name| &*arena.alloc_str(name)), &arena);
+    let names = names.into_iter().flat_map(|name| {
+        let plain = name.strip_prefix("__builtin_").unwrap_or(name);
+        let literal = (name.ends_with("printf") || name.ends_with("scanf")).then(|| format!("{LITERAL_PREFIX}{plain}"));
+        let stores = ["__model_scan_value", "__model_scan_text"].into_iter().filter(|_| name.ends_with("scanf"));
+        [name]
+            .into_iter()
+            .chain(literal.as_deref())
+            .chain(stores)
+            .map(|name| &*arena.alloc_str(name))
+            .collect::<Vec<_>>()
+    });
+    local.parse(stream, target, names, &arena);
     local.set_sources(sources);
     local
 }

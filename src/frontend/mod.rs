@@ -13,7 +13,7 @@ mod flags;
 mod headers;
 mod keywords;
 mod lexer;
-mod library;
+pub mod library;
 pub mod listing;
 mod macros;
 mod parse;

@@ -1,12 +1,13 @@
 //! What lies outside the program: choices, hardware, and functions with no body.
 
+use super::eval::Extent;
 use super::machine::Machine;
 use super::memory::global_pointer;
 use super::object::Byte;
 use super::scalars::Shape;
 use super::value::{Base, Pointer, Value};
 use super::{Flow, Outcome};
-use crate::ir::{Call, Int, Parameter, Provenance, RegId, TypeKind};
+use crate::ir::{Call, Int, Parameter, Provenance, RegId, Span, TypeKind};
 use crate::witness::{Inputs, Point};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -91,7 +92,14 @@ impl<'a> Machine<'a> {
             return Err(self.unknown("what is written"));
         }
         let spans = function.contract.writes.iter().flatten();
-        let extents: Option<Vec<_>> = spans.map(|span| self.extent(span)).collect();
+        // A library function that writes an unknown amount leaves all that it could have reached unknown.
+        let extent = |span: &'a Span| {
+            self.extent(span).or_else(|| {
+                let pointer = self.eval(&span.pointer).as_pointer().filter(|_| !is_users)?;
+                Some(Extent { pointer, end: pointer.upper })
+            })
+        };
+        let extents: Option<Vec<_>> = spans.map(extent).collect();
         for extent in extents.ok_or_else(|| self.unknown("what is written"))? {
             let start = extent.pointer.offset;
             self.choices.used |= !extent.is_empty();

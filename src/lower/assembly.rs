@@ -1,4 +1,5 @@
-//! Inline assembly, which is not modelled: what it says that it may change becomes unknown.
+//! Inline assembly. What it says that it may change becomes unknown, and it is reported as not modelled
+//! unless its instructions are known to do no more.
 
 use lang_c::ast::{AsmStatement, StringLiteral};
 use lang_c::span::Node;
@@ -7,7 +8,27 @@ use super::context::{Lowerer, Outcome, Value};
 use super::expression::Operand;
 use super::place::Place;
 use crate::checks::Check;
-use crate::ir::{Expr, Op};
+use crate::ir::{Expr, Op, SiteMode};
+
+/// Barriers, hints and interrupt masks of Arm, AVR, RISC-V and x86.
+const HARMLESS: &[&str] = &[
+    "nop", "dmb", "dsb", "isb", "wfi", "wfe", "sev", "yield", "cpsid", "cpsie", "cli", "sei", "sleep", "wdr", "fence",
+    "sti", "pause", "lfence", "sfence", "mfence",
+];
+/// The special registers of a Cortex-M that C cannot see.
+const MASK_REGISTERS: &[&str] = &["primask", "basepri", "basepri_max", "faultmask", "ipsr"];
+
+fn is_harmless(template: &str) -> bool {
+    let template = template.to_lowercase();
+    template.split(['\n', ';']).all(|instruction| {
+        let words: Vec<&str> = instruction.split([' ', '\t', ',']).filter(|word| !word.is_empty()).collect();
+        match words[..] {
+            [] => true,
+            ["mrs", "%0", register] | ["msr", register, "%0"] => MASK_REGISTERS.contains(&register),
+            [name, ..] => HARMLESS.contains(&name),
+        }
+    })
+}
 
 impl<'a> Lowerer<'a> {
     fn asm_text(&self, literal: &Node<StringLiteral>) -> String {
@@ -52,7 +73,19 @@ impl<'a> Lowerer<'a> {
             }
         }
         self.at(statement.span);
-        let site = Some(self.site_at(Check::Unsupported, self.code.loc, "inline assembly".to_owned()));
+        // A system header is trusted where it says that it works on numbers alone.
+        let is_plain = pointers.is_empty() && stores.iter().all(|store| !store.2.is_pointer());
+        let is_known = is_harmless(&self.asm_text(template)) && !(is_empty && !stores.is_empty());
+        let is_modelled = is_plain && (is_known || !self.is_reported() && !clobbers_memory);
+        let mut site =
+            self.policy.site(Check::Unsupported, self.code.loc, "inline assembly".into(), self.code.provenance);
+        if is_modelled {
+            (site.mode, site.allowed) = (SiteMode::Ignored, None);
+        }
+        if is_modelled && names_memory {
+            self.assumptions.push("a static that an interrupt changes is volatile, even behind a barrier".to_owned());
+        }
+        let site = Some(self.code.add_site(site));
         let results = stores.iter().map(|&(_, register, _)| register).collect();
         self.code.emit(Op::Unsupported { site, results, pointers, clobbers_memory });
         for (place, register, ty) in stores {

@@ -28,6 +28,7 @@ pub struct Called {
     noreturn: bool,
     /// The name of a system function of which nothing is known.
     unknown_system: Option<String>,
+    has_users_contract: bool,
 }
 
 /// They return more than once, or go to such a return.
@@ -75,9 +76,10 @@ impl<'a> Lowerer<'a> {
             }
         }
         let (mut called, mark) = (self.called(&call.node.callee, source)?, self.code.mark());
-        let (written, mut arguments) = (arguments, self.arguments(arguments)?);
-        if let Some(name) = name.filter(|name| !self.is_users_own(name)) {
-            self.check_format(name.strip_prefix("__builtin_").unwrap_or(name), written, &mut arguments, source);
+        let (written, arguments) = (arguments, self.arguments(arguments)?);
+        if let Some(name) = name.filter(|name| !self.is_users_own(name) && !called.has_users_contract) {
+            let name = name.strip_prefix("__builtin_").unwrap_or(name);
+            return self.library_call(name, called, (written, arguments), source).map(Operand::from);
         }
         if let Callee::Indirect { pointer, .. } = &mut called.callee {
             let ty = Ty::from(Kind::Function(called.signature.clone())).pointer(self.target());
@@ -190,7 +192,15 @@ impl<'a> Lowerer<'a> {
         };
         let callee = Callee::Indirect { pointer: self.require_non_null(pointer, source).expr, candidates: Vec::new() };
         let result = signature.result.clone();
-        Ok(Called { callee, signature, result, check: Check::Precondition, noreturn: false, unknown_system: None })
+        Ok(Called {
+            callee,
+            signature,
+            result,
+            check: Check::Precondition,
+            noreturn: false,
+            unknown_system: None,
+            has_users_contract: false,
+        })
     }
 
     pub fn direct(&mut self, symbol: SymbolId, declared_result: Option<Ty>, source: Source) -> Outcome<Called> {
@@ -220,11 +230,12 @@ impl<'a> Lowerer<'a> {
             noreturn: declared.noreturn || target.noreturn,
             unknown_system: (provenance == Provenance::System && target.definition.is_none())
                 .then(|| target.name.clone()),
+            has_users_contract: provenance == Provenance::User && !target.contracts.is_empty(),
         })
     }
 
     pub fn call(&mut self, called: Called, arguments: Vec<Sourced>, source: Source) -> Outcome<Value> {
-        let Called { callee, signature, result: expected, check, noreturn, unknown_system } = called;
+        let Called { callee, signature, result: expected, check, noreturn, unknown_system, .. } = called;
         let parameters = &signature.parameters;
         let count_fits = arguments.len() == parameters.len()
             || (arguments.len() > parameters.len() && (signature.variadic || !signature.prototyped));

@@ -301,7 +301,7 @@ impl<'a> Lowerer<'a> {
         let system: Vec<_> = system.map(|(_, &id)| (id, &self.functions[id.index()])).collect();
         loop {
             let has_gap = |function: &Function| {
-                function.sites.iter().any(|site| site.check == Check::Unsupported)
+                function.sites.iter().any(|site| site.check == Check::Unsupported && site.mode != ir::SiteMode::Ignored)
                     || facts::calls(function).flat_map(facts::callees).any(|callee| gaps.contains_key(callee))
             };
             let found: Vec<_> = system.iter().filter(|(id, it)| !gaps.contains_key(id) && has_gap(it)).collect();

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::checks::Check;
 use crate::disk::{resolve, shorten};
+use crate::frontend::library::LITERAL_PREFIX;
 use crate::ir::{self, Callee, FunctionId, Op, Program, Provenance, SiteRef};
 use crate::source::{InputError, Loc};
 use crate::text::counted;
@@ -194,7 +195,7 @@ impl<'a> Names<'a> {
             function: function.name.clone(),
             check: site.check,
             text: site.text.clone(),
-            callee: callee.map(|callee| callee.name.clone()),
+            callee: callee.map(|callee| callee.name.trim_start_matches(LITERAL_PREFIX).to_owned()),
             calls_library: callee.is_some_and(|callee| callee.provenance != Provenance::User),
             in_library: function.provenance != Provenance::User,
         }

@@ -4,6 +4,7 @@ mod claims;
 mod growth;
 mod ranges;
 mod steps;
+mod strings;
 
 use super::variants::ring_size;
 use super::{comparisons, subjects};
@@ -78,6 +79,7 @@ pub fn of_loop(run: &mut Executor, index: usize, depth: Depth, open: &[Term]) ->
     let tests = generator.tests(depth, open);
     generator.movements(depth);
     generator.growth(open);
+    generator.strings(open);
     tests.iter().for_each(|&(test, own)| generator.around(test, own || depth == Depth::Thorough));
     generator.over_ranges(depth);
     generator.claimed(&tests);

@@ -3,7 +3,7 @@
 use super::subjects;
 use crate::ir::{RegId, TypeKind};
 use crate::logic::{Node, Path, Term};
-use crate::verify::symbolic::{Executor, Meaning, Memory, Object, Part, Value};
+use crate::verify::symbolic::{Executor, Kind, Meaning, Memory, Object, Part, Value};
 
 /// Parts of names that say how many, and those that say which.
 const LENGTH_WORDS: &[&str] = &[
@@ -75,6 +75,23 @@ pub fn promised(run: &mut Executor, goal: Term, or_string: bool) -> Vec<Term> {
             promises.push(promise);
         }
     }
+    promises
+}
+
+/// That each array from the caller in which the goal seeks a string's end is a string.
+pub fn strings(run: &mut Executor, goal: Term) -> Vec<Term> {
+    let mut promises = Vec::new();
+    for leaf in run.prover.terms.leaves(goal).to_vec() {
+        let object = run.is_string_length(leaf).then(|| run.objects.find(run.prover.terms.children(leaf)[0]));
+        if let Some(root) =
+            object.flatten().filter(|it| it.kind == Kind::Entry && !run.on_entry(leaf)).map(|it| it.pointer)
+        {
+            let (end, terms) = (run.string_length(Path::ROOT, Memory::ENTRY, root), &mut run.prover.terms);
+            let room = root.bytes_after(terms);
+            promises.push(terms.less(end, room));
+        }
+    }
+    promises.dedup();
     promises
 }
 

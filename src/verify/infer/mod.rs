@@ -8,6 +8,7 @@ pub mod outcome;
 pub mod posts;
 pub mod precondition;
 mod sense;
+mod solve;
 pub mod variants;
 mod weaken;
 pub mod wording;

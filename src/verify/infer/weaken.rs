@@ -76,6 +76,7 @@ pub fn proposals(run: &mut Executor, path: Path, goal: Term) -> Proposals {
         !option.conditions.iter().any(&mut is_absurd)
     });
     let promised = [true, false].map(|or_string| lengths::promised(run, goal, or_string));
+    let promised = promised.into_iter().chain([lengths::strings(run, goal)]).collect::<Vec<_>>();
     let free = |conditions| Proposal { conditions, cost: 0 };
     let entered = loops_entered(run, path, goal);
     promised.into_iter().map(free).chain(options).chain(entered.into_iter().map(|test| free(vec![test]))).collect()
@@ -208,6 +209,9 @@ impl Weakener<'_, '_> {
         }
         if self.fuel == 0 || depth > MAX_DEPTH {
             return Vec::new();
+        }
+        if let Some(range) = (depth < 2).then(|| super::solve::as_range(self.run, goal)).flatten() {
+            return self.quoted(range);
         }
         match self.run.prover.terms.node(goal).clone() {
             Node::And(parts) => parts.iter().fold(vec![Proposal::default()], |all, &part| {

@@ -11,6 +11,12 @@ const MAX_NESTING: usize = 40;
 /// The statements of a callee that is gone into while limits are on trial.
 const MAX_TRIED_SIZE: usize = 120;
 
+/// A model is trusted with its own checks, but not with those of a function that it is handed.
+fn calls_back(function: &crate::ir::Function) -> bool {
+    let mut statements = function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements);
+    statements.any(|it| matches!(&it.op, crate::ir::Op::Call(call) if matches!(call.callee, Callee::Indirect { .. })))
+}
+
 impl Executor<'_> {
     pub(super) fn call(&mut self, state: &mut State, call: &Call) -> Flow {
         let arguments: Vec<Value> = call.arguments.iter().map(|argument| self.value(state, &argument.value)).collect();
@@ -211,7 +217,7 @@ impl Executor<'_> {
             _ if id == self.function && self.stack[1..].iter().all(|active| active.owner != Owner::Nobody) => {
                 Owner::Itself
             }
-            Some(site) if function.provenance != Provenance::Library => Owner::Call(site),
+            Some(site) if function.provenance != Provenance::Library || calls_back(function) => Owner::Call(site),
             _ => Owner::Nobody,
         };
         let point = self.point;

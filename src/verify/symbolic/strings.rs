@@ -21,6 +21,10 @@ impl Executor<'_> {
         self.prover.terms.select(set, length, room)
     }
 
+    pub fn is_string_length(&self, term: Term) -> bool {
+        self.prover.terms.children(term).len() == 3 && self.objects.strings.values().any(|&length| length == term)
+    }
+
     /// The number of bytes before the first zero, or before the upper bound if there is none.
     pub fn string_length(&mut self, path: Path, memory: Memory, pointer: Pointer) -> Term {
         let mut length = None;

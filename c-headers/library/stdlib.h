@@ -278,7 +278,7 @@ pre(__surec_live(to); __surec_writable(to); to == 0 || n <= to.lim; s != 0; __su
 
 size_t wcstombs(char * array to, const wchar_t * array s, size_t n)
 pre(__surec_live(to); __surec_writable(to); to == 0 || n <= to.lim; s != 0; __surec_live(s))
-pre(exists k in 0..s.upb :- s[k] == 0)
+pre((to != 0 && n <= s.lim) || (exists k in 0..s.upb :- s[k] == 0))
 {
     ptrdiff_t count = __model_converted(to == 0 ? (size_t)-1 / 2 : n);
     if (to != 0) {

@@ -10,11 +10,8 @@ use super::place::Place;
 use crate::checks::Check;
 use crate::ir::{Expr, Op, SiteMode};
 
-/// Barriers, hints and interrupt masks of Arm, AVR, RISC-V and x86.
-const HARMLESS: &[&str] = &[
-    "nop", "dmb", "dsb", "isb", "wfi", "wfe", "sev", "yield", "cpsid", "cpsie", "cli", "sei", "sleep", "wdr", "fence",
-    "sti", "pause", "lfence", "sfence", "mfence",
-];
+/// Barriers, sleeps and interrupt masks of Arm and AVR.
+const HARMLESS: &[&str] = &["dmb", "dsb", "isb", "wfi", "wfe", "sev", "cpsid", "cpsie", "cli", "sei", "sleep", "wdr"];
 /// The special registers of a Cortex-M that C cannot see.
 const MASK_REGISTERS: &[&str] = &["primask", "basepri", "basepri_max", "faultmask", "ipsr"];
 
@@ -75,7 +72,7 @@ impl<'a> Lowerer<'a> {
         self.at(statement.span);
         // A system header is trusted where it says that it works on numbers alone.
         let is_plain = pointers.is_empty() && stores.iter().all(|store| !store.2.is_pointer());
-        let is_known = is_harmless(&self.asm_text(template)) && !(is_empty && !stores.is_empty());
+        let is_known = is_harmless(&self.asm_text(template)) && !is_empty;
         let is_modelled = is_plain && (is_known || !self.is_reported() && !clobbers_memory);
         let mut site =
             self.policy.site(Check::Unsupported, self.code.loc, "inline assembly".into(), self.code.provenance);

@@ -5,6 +5,7 @@
 
 mod csmith;
 mod expressions;
+mod formats;
 mod generator;
 #[path = "../support/program.rs"]
 mod program;

@@ -175,7 +175,7 @@ impl Generator {
         let (n, letter) = (format!("({} & 7)", self.term(1).text), self.random.pick(&["'a'", "'b'", "'c'", "0"]));
         let place = |call: String| format!("{{ char *at = {call}; mix(at ? at - text : -1); }}");
         let sign = |call: String| format!("mix(({call} > 0) - ({call} < 0));");
-        match self.random.below(13) {
+        match self.random.below(15) {
             0 => format!("mix(stpcpy(text + {n}, {word}) - text);"),
             1 => format!("strncpy(text, {word}, {n});"),
             2 => format!("if (strlen(text) < 8) strcat(strncat(text, {word}, {n} / 2), {word});"),
@@ -188,6 +188,12 @@ impl Generator {
             9 => sign(format!("{}(text, text + 2, {n})", self.random.pick(&["strncmp", "strncasecmp", "memcmp"]))),
             10 => format!("mix({}(text, {word}) + strnlen(text, {n}));", self.random.pick(&["strspn", "strcspn"])),
             11 => format!("{{ char *s = realloc(strndup(text, {n}), 20); mix(strlen(strcat(s, {word}))); free(s); }}"),
+            12 => format!(
+                "{{ char *rest = text; {} {} }}",
+                place(format!("strsep(&rest, {word})")),
+                place(format!("strtok_r(text, {word}, &rest)"))
+            ),
+            13 => format!("mix(stpncpy(text, {word}, {n}) - text + strxfrm(text + 8, {word}, 8));"),
             _ => format!(
                 "{{ char **all = calloc(8, sizeof *all), *kept[8];\nall[{n}] = text + 1;\nmemcpy(kept, all, sizeof kept);\n\
                  free(all);\nmix(*kept[{n}] + !kept[3]); }}"

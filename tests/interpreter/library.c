@@ -56,8 +56,12 @@ int prints(void) { fprintf(stderr, "%d", 1); return *localeconv()->decimal_point
 // run closes_twice(): fails precondition at +1
 void closes_twice(void) { FILE *file = fopen("a", "r"); fclose(file); fclose(file); }
 
-// run formats(): inconclusive
-void formats(void) { char a[4]; sprintf(a, "%d", 1); }
+// run formats(999): returns
+// run formats(1000): fails precondition at +1
+void formats(int n) { char a[4]; sprintf(a, "%d", n); }
+
+// run formats_anything(): inconclusive
+void formats_anything(void) { char a[4], format[] = "%d"; sprintf(a, format, 1); }
 
 // run parses(): returns an unknown value
 int parses(void) { errno = 0; strtol("1", 0, 10); return errno; }

@@ -16,3 +16,4 @@ mod misra;
 mod package;
 mod robustness;
 mod support;
+mod targets;

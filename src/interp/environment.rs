@@ -7,16 +7,20 @@ use super::object::Byte;
 use super::scalars::Shape;
 use super::value::{Base, Pointer, Value};
 use super::{Flow, Outcome};
-use crate::ir::{Call, Int, Parameter, Provenance, RegId, Span, TypeKind};
+use crate::ir::{Call, Int, IntType, Parameter, Provenance, RegId, Span, TypeKind};
 use crate::witness::{Inputs, Point};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::collections::BTreeMap;
 
+const MAX_FLIPS: usize = 256;
+
 pub struct Choices<'a> {
     recorded: &'a BTreeMap<Point, Vec<Int>>,
     pub taken: BTreeMap<Point, usize>,
     pub used: bool,
+    /// The choices between two values, which do not count as `used`, since both can be tried.
+    pub flips: Vec<(Point, Int)>,
     /// What functions with no body have been given, and whether they may write it.
     kept: IndexSet<(Pointer, bool), FxBuildHasher>,
     pub activity: Activity,
@@ -36,7 +40,15 @@ impl<'a> Choices<'a> {
     pub fn new(inputs: &'a Inputs) -> Self {
         let activity = Activity::default();
         let kept = IndexSet::default();
-        Choices { recorded: &inputs.choices, taken: BTreeMap::new(), used: false, kept, activity, blind: false }
+        Choices {
+            recorded: &inputs.choices,
+            taken: BTreeMap::new(),
+            used: false,
+            flips: Vec::new(),
+            kept,
+            activity,
+            blind: false,
+        }
     }
 
     /// Moves on in the point's list, for a value that may never be read.
@@ -49,8 +61,14 @@ impl<'a> Choices<'a> {
     }
 
     pub fn take(&mut self, point: Point, shape: Shape) -> Value {
-        self.used = true;
-        shape.chosen(self.next(point))
+        let choice = self.next(point);
+        match shape {
+            Shape::Int(IntType { bits: 1, signed: false }, _) if self.flips.len() < MAX_FLIPS => {
+                self.flips.push((point, choice))
+            }
+            _ => self.used = true,
+        }
+        shape.chosen(choice)
     }
 
     /// Whether a volatile read gives a value.

@@ -20,7 +20,7 @@ mod value;
 
 pub use value::{Pointer, Value};
 
-use crate::ir::{FunctionId, Program, SiteRef};
+use crate::ir::{FunctionId, Int, Program, SiteRef};
 use crate::witness::{Inputs, Point};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,6 +36,8 @@ pub struct Run {
     pub steps: u64,
     /// Whether the environment had a part in the run, so that other runs on the same arguments may differ.
     pub depends_on_choices: bool,
+    /// The choices between 0 and 1, as of whether an allocation fails, in order. They do not count above.
+    pub flips: Vec<(Point, Int)>,
     /// How often each point was asked for a choice.
     pub choices_taken: BTreeMap<Point, usize>,
 }
@@ -75,7 +77,13 @@ pub fn run(program: &Program, function: FunctionId, inputs: &Inputs, limits: Lim
         Err(outcome) => *outcome,
     };
     let choices = machine.choices;
-    Run { outcome, steps: budget.used(), depends_on_choices: choices.used, choices_taken: choices.taken }
+    Run {
+        outcome,
+        steps: budget.used(),
+        depends_on_choices: choices.used,
+        flips: choices.flips,
+        choices_taken: choices.taken,
+    }
 }
 
 /// An error ends the run. It is boxed to keep the common result small.

@@ -318,6 +318,10 @@ impl<'a> Attempt<'a> {
                 None,
             );
         }
+        if !self.run.trace.loops.is_empty() {
+            self.run.prover.allow(super::function::SUMMARY_STEPS);
+            self.run.drop_needless_reads();
+        }
         self.run.precondition = self.precondition.clauses.iter().map(|clause| clause.formula).collect();
         let clauses = [&self.run.precondition[..], &self.run.declared].concat();
         let about_extents = |site: &crate::ir::Site| matches!(site.check, Check::Bounds | Check::Precondition);

@@ -1,9 +1,10 @@
 //! A function with few possible inputs is simply run on all of them.
 
 use super::symbolic::{Executor, Kind, Scalar as Held, Shape, Value};
-use crate::ir::RegId;
+use crate::ir::{Int, RegId};
 use crate::logic::{Effort, Term};
-use crate::witness::{Inputs, Scalar};
+use crate::witness::{Inputs, Point, Scalar};
+use std::collections::BTreeMap;
 
 const MAX_RUNS: i128 = 5000;
 
@@ -32,6 +33,21 @@ pub fn all_inputs(run: &mut Executor) -> Option<Vec<Inputs>> {
         all = all.iter().flat_map(|inputs| (low..=high).map(|value| with(inputs, value))).collect();
     }
     Some(all)
+}
+
+/// The runs that part from this one at a choice between two values which its inputs left open.
+pub fn other_ways(inputs: &Inputs, flips: &[(Point, Int)]) -> Vec<Inputs> {
+    // Each list ends in a 0, which stands for all later choices.
+    let fixed = inputs.choices.values().map(|list| list.len() - 1).sum();
+    let parting = |at: usize| {
+        let mut choices: BTreeMap<Point, Vec<Int>> = BTreeMap::new();
+        for &(point, value) in flips[..at].iter().chain([&(flips[at].0, Int::ONE)]) {
+            choices.entry(point).or_default().push(value);
+        }
+        choices.values_mut().for_each(|list| list.push(Int::ZERO));
+        Inputs { choices, ..inputs.clone() }
+    };
+    (fixed..flips.len()).map(parting).collect()
 }
 
 /// An upper bound that the precondition gives, if it is a small one.

@@ -9,11 +9,11 @@ use super::summary::Summary;
 use super::symbolic::{Executor, Goal, Kind, Meaning, Mode, UNKNOWN_POINTER};
 use crate::checks::{Check, Duty};
 use crate::interp::{self, Limits, Outcome};
-use crate::ir::{FunctionId, SiteId, SiteMode, SiteRef};
+use crate::ir::{FunctionId, Int, SiteId, SiteMode, SiteRef};
 use crate::logic::{Answer, Effort, Path, Term};
 use crate::verdict::{Counterexample, Verdict};
-use crate::witness::{Inputs, Scalar};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::witness::{Inputs, Point, Scalar};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// In the prover's steps, for a function whose inputs are all stated and for one whose memory on entry is open.
 const CLOSED_STEPS: u64 = 9_000_000;
@@ -279,21 +279,25 @@ impl<'a> Search<'a> {
 
     /// If these are all the inputs there are, what fails on none of them holds.
     fn run_all(&mut self, all: Vec<Inputs>) {
+        let mut all = VecDeque::from(all);
         let (mut conclusive, reserve) = (true, self.budget / 2);
-        for inputs in all {
-            conclusive &= self.budget > reserve && self.confirm(None, inputs);
+        while let Some(inputs) = all.pop_front() {
+            let flips = (self.budget > reserve).then(|| self.confirm(None, inputs.clone())).flatten();
+            conclusive &= flips.is_some();
+            all.extend(exhaust::other_ways(&inputs, &flips.unwrap_or_default()));
         }
         if conclusive {
             self.findings.cleared = std::mem::take(&mut self.wanted);
         }
     }
 
-    /// Runs the inputs. Says whether the run reached its end, or a failure that is recorded, unaided by the environment.
-    fn confirm(&mut self, source: Option<(&mut Executor, &Goal)>, inputs: Inputs) -> bool {
+    /// Runs the inputs. Gives the run's choices between two values, if it reached its end, or a failure
+    /// that is recorded, with no other aid from the environment.
+    fn confirm(&mut self, source: Option<(&mut Executor, &Goal)>, inputs: Inputs) -> Option<Vec<(Point, Int)>> {
         let steps = INTERPRETED_STEPS.min(self.budget);
         let run = interp::run(self.context.program, self.entry, &inputs, Limits { steps });
         self.budget = self.budget.saturating_sub(run.steps / 2 + 200);
-        !run.depends_on_choices
+        let is_complete = !run.depends_on_choices
             & match run.outcome {
                 Outcome::Returned(_) | Outcome::Stopped | Outcome::Rejected => true,
                 Outcome::Failed { path, detail } => {
@@ -307,7 +311,8 @@ impl<'a> Search<'a> {
                     })
                 }
                 Outcome::Inconclusive(_) | Outcome::OutOfSteps => false,
-            }
+            };
+        is_complete.then_some(run.flips)
     }
 
     /// Records a failure of any site that is sought.

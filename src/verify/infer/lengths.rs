@@ -10,6 +10,7 @@ const LENGTH_WORDS: &[&str] = &[
     "len", "length", "size", "sz", "count", "cnt", "num", "number", "max", "cap", "capacity", "bytes", "nbytes",
     "nmemb", "nelem", "amount", "total",
 ];
+const CAPACITY_WORDS: &[&str] = &["size", "sz", "max", "cap", "capacity"];
 const INDEX_WORDS: &[&str] = &[
     "i", "j", "k", "idx", "index", "pos", "position", "off", "offset", "first", "last", "start", "end", "from", "to",
     "lo", "low", "hi", "high", "left", "right", "top", "upb", "upper", "degree", "order", "r", "h",
@@ -55,6 +56,31 @@ pub fn of(run: &mut Executor, buffer: &Object) -> Vec<Length> {
     (own.0..function.parameters.len() as u32).chain((0..own.0).rev()).map(RegId).filter_map(length).collect()
 }
 
+/// The fields that may say how long a buffer in the same struct is, a capacity before a count.
+fn beside(run: &mut Executor, buffer: &Object) -> Vec<Length> {
+    let (pointer, room) = (buffer.pointer.object, buffer.pointer.bytes_after(&mut run.prover.terms));
+    let unit = buffer.element.map_or(0, |ty| i128::from(run.program.ty(ty).size));
+    let (Some(&own), 1..) = (run.objects.members.get(&pointer), unit) else { return Vec::new() };
+    let TypeKind::Record { fields, .. } = &run.program.ty(own.record).kind else { return Vec::new() };
+    let terms = &run.prover.terms;
+    let mut lengths = Vec::new();
+    for (&count, member) in run.objects.members.iter().filter(|it| it.1.record == own.record) {
+        let (place, other) = (terms.children(pointer), terms.children(count));
+        let is_sibling = place[0] == other[0]
+            && terms.gap(other[1], place[1]) == Some(i128::from(member.start) - i128::from(own.start));
+        let field = fields.iter().find(|field| field.offset == member.start).filter(|_| is_sibling);
+        if let Some(field) = field.filter(|it| matches!(run.program.ty(it.ty).kind, TypeKind::Int(_)))
+            && words(&field.name).last().is_some_and(|word| is_count(word))
+        {
+            let is_capacity = words(&field.name).iter().any(|word| CAPACITY_WORDS.contains(&word.as_str()));
+            let length = Length { name: field.name.clone(), count, room, unit, is_next: member.start == own.end };
+            lengths.push(((!is_capacity, member.start.abs_diff(own.start), member.start), length));
+        }
+    }
+    lengths.sort_by_key(|entry| (entry.0, entry.1.count));
+    lengths.into_iter().map(|entry| entry.1).collect()
+}
+
 /// That each buffer whose extent the goal speaks of is as long as its length says. With `or_string`,
 /// one that a loop scans for a terminator may have that instead.
 pub fn promised(run: &mut Executor, goal: Term, or_string: bool) -> Vec<Term> {
@@ -64,7 +90,8 @@ pub fn promised(run: &mut Executor, goal: Term, or_string: bool) -> Vec<Term> {
         let buffer = run.objects.get(object).clone();
         // A struct is more often a context than an array.
         let is_record = buffer.element.is_some_and(|ty| matches!(run.program.ty(ty).kind, TypeKind::Record { .. }));
-        if let Some(length) = of(run, &buffer).first().filter(|_| !is_record) {
+        let lengths = if buffer.depth == 0 { of(run, &buffer) } else { beside(run, &buffer) };
+        if let Some(length) = lengths.first().filter(|length| !is_record || length.is_next) {
             let bytes = run.prover.terms.scale(length.count, length.unit);
             let mut promise = run.prover.terms.at_most(bytes, length.room);
             if or_string && length.unit == 1 && is_scanned(run, object) {

@@ -1,6 +1,7 @@
 //! From a goal at some point of a function to conditions on its entry that would give it.
 
 use super::{lengths, subjects};
+use crate::ir::TypeKind;
 use crate::logic::{Bound, Linear, Node, Operator, Path, Prover, Term};
 use crate::verify::symbolic::{Executor, Meaning, Part, Variable};
 
@@ -136,6 +137,19 @@ impl Weakener<'_, '_> {
             let mut rooms = linear.parts.iter().filter(|part| is_room(part.0)).peekable();
             linear.constant > -SMALLEST_TYPE_LIMIT && rooms.peek().is_some() && rooms.all(|part| part.1 > 0)
         })
+    }
+
+    /// Whether the term is a parameter, and the goal is about the room in a context, which no argument measures.
+    fn measures_another(&self, term: Term, goal: &Linear) -> bool {
+        let is_context = |&(atom, _): &(Term, i128)| {
+            subjects(&self.run.prover.terms, atom).iter().any(|&subject| {
+                let Some(Meaning::PartOf(object, Part::After)) = self.run.meaning(subject) else { return false };
+                let object = self.run.objects.get(object);
+                object.depth > 0
+                    || object.element.is_some_and(|ty| matches!(self.run.program.ty(ty).kind, TypeKind::Record { .. }))
+            })
+        };
+        matches!(self.run.meaning(term), Some(Meaning::Parameter(_))) && goal.parts.iter().any(is_context)
     }
 
     /// A count of zero makes any loop safe, and is worthless.
@@ -445,7 +459,9 @@ impl Weakener<'_, '_> {
                 let unknowns = rest.parts.iter().filter(|part| !self.run.on_entry(part.0)).count() as u32;
                 let strings =
                     fact.parts.iter().any(|part| matches!(self.run.meaning(part.0), Some(Meaning::StringLength(_))));
+                let is_foreign = fact.parts.iter().any(|part| self.measures_another(part.0, goal));
                 let cost = 1
+                    + 4 * u32::from(is_foreign)
                     + u32::from(!self.run.prover.facts.is_choice(bound.at))
                     + 2 * u32::from(bound.given != Term::TRUE)
                     + 2 * u32::from(strings)

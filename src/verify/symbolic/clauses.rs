@@ -17,7 +17,7 @@ pub(super) struct Iteration {
 pub(super) struct Attempt {
     arrivals: FxHashMap<BlockId, Vec<State>>,
     returns: usize,
-    lengths: [usize; 9],
+    lengths: [usize; 10],
 }
 
 impl Executor<'_> {

@@ -148,6 +148,7 @@ pub struct Trace {
     /// States at the heads of unrolled loops, each of which would make a cycle by repeating another.
     pub repetitions: Vec<Goal>,
     pub recursive_calls: Vec<RecursiveCall>,
+    pub reliances: Vec<validity::Reliance>,
     /// The reads and stores that bear on the limits on trial.
     pub sightings: Vec<Sighting>,
 }
@@ -254,7 +255,7 @@ impl<'a> Executor<'a> {
 }
 
 impl Trace {
-    fn lengths(&self) -> [usize; 9] {
+    fn lengths(&self) -> [usize; 10] {
         [
             self.goals.len(),
             self.loops.len(),
@@ -265,10 +266,11 @@ impl Trace {
             self.repetitions.len(),
             self.recursive_calls.len(),
             self.sightings.len(),
+            self.reliances.len(),
         ]
     }
 
-    fn truncate(&mut self, lengths: [usize; 9]) {
+    fn truncate(&mut self, lengths: [usize; 10]) {
         self.goals.truncate(lengths[0]);
         self.loops.truncate(lengths[1]);
         self.conditions.truncate(lengths[2]);
@@ -278,5 +280,6 @@ impl Trace {
         self.repetitions.truncate(lengths[6]);
         self.recursive_calls.truncate(lengths[7]);
         self.sightings.truncate(lengths[8]);
+        self.reliances.truncate(lengths[9]);
     }
 }

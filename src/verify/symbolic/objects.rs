@@ -98,7 +98,7 @@ impl Object {
 }
 
 /// The bytes of an access, counted from the object's pointer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reach {
     Between(Term, Term),
     /// Anywhere within the extent that the precondition asks for.
@@ -106,7 +106,7 @@ pub enum Reach {
 }
 
 /// Scalars that are read before they are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Run {
     pub reach: Reach,
     /// They lie at `phase` plus multiples of `stride`, from the start of `reach`.
@@ -120,6 +120,8 @@ pub struct Usage {
     /// Each with whether it is written.
     pub touched: Vec<(Reach, bool)>,
     pub read: Vec<Run>,
+    /// Those of them that no invariant can spare callers.
+    pub surely_read: FxHashSet<Run>,
     /// Whether any write was not through a volatile lvalue.
     pub plainly_written: bool,
     pub freed: bool,

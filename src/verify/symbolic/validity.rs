@@ -2,9 +2,19 @@
 //! callers to prove.
 
 use super::read::Probe;
-use super::{Event, Executor, Kind, Meaning, Memory, Pointer, Reach, Run, Shape, State, Zone};
-use crate::logic::{Interval, Memo, Path, Term};
+use super::{Event, Executor, Kind, Meaning, Memory, Owner, Pointer, Reach, Run, Shape, State, Zone};
+use crate::logic::{Effort, Interval, Memo, Path, Term};
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
+
+/// A read that is taken to find what callers have initialised, unless `unaided` can be proved.
+#[derive(Clone, Copy)]
+pub struct Reliance {
+    object: Term,
+    read: Run,
+    path: Path,
+    unaided: Term,
+}
 
 impl Executor<'_> {
     /// That `holds` is true of whichever object the pointer leads into.
@@ -217,7 +227,16 @@ impl Executor<'_> {
         }
         for flag in &asked {
             let (at, shape) = self.objects.places[flag];
-            self.need_initialised(at, shape);
+            let read = self.note_read(at, shape);
+            if path == Path::ROOT
+                || !self.binders.is_empty()
+                || self.stack.iter().skip(1).any(|it| it.owner == Owner::Nobody)
+                || self.stack.len() < 2
+            {
+                self.objects.get_mut(at.object).usage.surely_read.insert(read);
+            } else {
+                self.trace.reliances.push(Reliance { object: at.object, read, path, unaided });
+            }
         }
         self.prover.terms.substitute(formula, &mut asked.iter().map(|&flag| (flag, Term::ONE)).collect::<Memo>())
     }
@@ -238,7 +257,28 @@ impl Executor<'_> {
             .collect()
     }
 
+    /// Asks callers no more for what the loops' invariants show that the function writes before it reads.
+    pub fn drop_needless_reads(&mut self) {
+        let mut groups: IndexMap<Term, Vec<Reliance>> = IndexMap::new();
+        self.trace.reliances.iter().for_each(|it| groups.entry(it.object).or_default().push(*it));
+        for (object, reliances) in groups {
+            let is_needless =
+                |it: &Reliance| it.unaided != Term::FALSE && self.prover.proves(it.path, it.unaided, Effort::Light);
+            if reliances.iter().all(is_needless) {
+                let usage = &mut self.objects.get_mut(object).usage;
+                usage
+                    .read
+                    .retain(|read| usage.surely_read.contains(read) || reliances.iter().all(|it| it.read != *read));
+            }
+        }
+    }
+
     pub(super) fn need_initialised(&mut self, at: Pointer, shape: Shape) {
+        let read = self.note_read(at, shape);
+        self.objects.get_mut(at.object).usage.surely_read.insert(read);
+    }
+
+    fn note_read(&mut self, at: Pointer, shape: Shape) -> Run {
         let size = self.prover.terms.int(shape.size());
         let reach = self.reach_of(at, size);
         let (terms, root) = (&mut self.prover.terms, self.objects.get(at.object).pointer);
@@ -258,6 +298,7 @@ impl Executor<'_> {
         if !read.contains(&run) {
             read.push(run);
         }
+        run
     }
 
     /// That the scalars at `first`, `first + stride`... are initialised, as far as they end within

@@ -34,15 +34,18 @@ impl Generator<'_, '_> {
         let terms = &mut self.run.prover.terms;
         let next = terms.without_wraps(total.next);
         let term = terms.sub(next, total.head);
-        let range = terms.range(term);
-        if !range.within(Interval::new(-LARGEST_TERM, LARGEST_TERM)) {
-            return;
-        }
+        let cases = self.branches(term, 4);
+        let terms = &mut self.run.prover.terms;
+        let Some(range) = cases.into_iter().map(|case| terms.range(case)).reduce(Interval::join) else { return };
         let (counted, moved) = (terms.sub(counter.head, counter.entry), terms.sub(total.head, total.entry));
         let (count, moved) = (terms.scale(counted, step.signum()), terms.scale(moved, step.abs()));
         let [least, most] = [range.low, range.high].map(|bound| terms.scale(count, bound));
-        for bound in [terms.at_most(least, moved), terms.at_most(moved, most)] {
-            self.add(bound, false);
+        // A total that is reset moves by its own size, which says nothing.
+        let largest = LARGEST_TERM.min(terms.range(total.head).magnitude() / 2);
+        for (bound, term) in [(terms.at_most(least, moved), range.low), (terms.at_most(moved, most), range.high)] {
+            if term.abs() <= largest {
+                self.add(bound, false);
+            }
         }
     }
 

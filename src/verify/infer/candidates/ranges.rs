@@ -6,6 +6,7 @@ use crate::verify::infer::{comparisons, subjects};
 use crate::verify::symbolic::{Event, Kind, Meaning, Memory, Pointer, Probe, Scalar, Shape, State, Value, Variable};
 
 const MAX_STORES: usize = 6;
+const MAX_GROUPED: usize = 32;
 
 /// A variable that moves by the same amount in every iteration.
 #[derive(Clone, Copy)]
@@ -42,9 +43,12 @@ impl Generator<'_, '_> {
                 self.run.prover.terms.age(store.0.object) < self.found.age
                     && self.run.prover.terms.age(store.0.offset) >= self.found.age
             })
-            .take(MAX_STORES)
+            .take(MAX_GROUPED)
             .collect();
-        for (to, shape, value) in stores {
+        let grouped = self.filled_in_groups(&counters, &back, &stores);
+        for (to, shape, value) in
+            stores.into_iter().filter(|it| !grouped.contains(&it.0) || depth == Depth::Thorough).take(MAX_STORES)
+        {
             self.stored(&counters, &back, (to, shape, value), depth);
             self.behind_cursor(&counters, &back, (to, shape));
         }
@@ -209,6 +213,56 @@ impl Generator<'_, '_> {
         }
     }
 
+    /// Stores such as `a[2 * i]` and `a[2 * i + 1]` together leave no gap. Gives those that it covers.
+    fn filled_in_groups(
+        &mut self,
+        counters: &[Counter],
+        back: &State,
+        stores: &[(Pointer, Shape, Value)],
+    ) -> Vec<Pointer> {
+        let mut covered = Vec::new();
+        for &(to, shape, _) in stores {
+            let terms = &mut self.run.prover.terms;
+            let (offset, size) = (terms.without_wraps(to.offset), shape.size());
+            let Some(&counter) = counters.iter().find(|it| terms.linear(offset).coefficient(it.variable.head) != 0)
+            else {
+                continue;
+            };
+            let stride = terms.linear(offset).coefficient(counter.variable.head) * counter.step;
+            let mut at = |distance: i128| {
+                let is_there = |store: &&(Pointer, Shape, Value)| {
+                    let own = terms.without_wraps(store.0.offset);
+                    (store.0.object, store.1) == (to.object, shape) && terms.gap(own, offset) == Some(distance)
+                };
+                stores.iter().find(is_there).map(|store| store.0)
+            };
+            let count = stride / size;
+            let is_whole = stride % size == 0 && (2..=MAX_GROUPED as i128).contains(&count);
+            let group: Option<Vec<Pointer>> =
+                is_whole.then(|| (0..count).map(|index| at(index * size)).collect()).flatten();
+            let start = self.in_iteration(counters, offset, Term::ZERO);
+            let (Some(group), Some(start)) = (group, start) else { continue };
+            if !self.tracks_definedness(to) || self.run.prover.terms.age(to.high) >= self.found.age {
+                continue;
+            }
+            let (counts, memories) =
+                (self.iterations(counter), [self.found.entry.memory, self.found.head.memory, back.memory]);
+            let [entry, head, next] = [0, 1, 2].map(|at| {
+                let filled = self.run.prover.terms.scale(counts[at], count);
+                let last = self.run.prover.terms.plus(filled, -1);
+                self.run.for_all(Term::ZERO, last, |run, index| {
+                    let place = Pointer { offset: run.prover.terms.add_scaled(start, index, size), ..to };
+                    let set =
+                        run.read_in(Path::ROOT, memories[at], Probe { definedness: true, ..Probe::new(place, shape) });
+                    run.unaided(set.number())
+                })
+            });
+            self.complete.push(Candidate { entry, head, next, promising: false });
+            covered.extend(group);
+        }
+        covered
+    }
+
     /// A local buffer that the first iteration fills is initialised in all the others.
     fn once_filled(&mut self, back: &State, to: Pointer, size: Term) {
         let terms = &mut self.run.prover.terms;
@@ -267,10 +321,22 @@ impl Generator<'_, '_> {
 
     /// The goals about one element that the loop may have stored, each with that element.
     fn element_checks(&mut self, object: Term, shape: Shape) -> Vec<(Term, Term)> {
-        let (run, mut found) = (&*self.run, Vec::new());
-        let terms = &run.prover.terms;
-        let parts = run.trace.goals.iter().flat_map(|goal| terms.conjuncts(goal.formula));
-        for part in parts.filter(|&part| terms.age(part) >= self.found.age && terms.size(part) < 200) {
+        let (run, mut found) = (&mut *self.run, Vec::new());
+        let (terms, facts) = (&mut run.prover.terms, &run.prover.facts);
+        let mut parts = Vec::new();
+        for goal in run.trace.goals.iter().filter(|goal| goal.path > self.found.head.path) {
+            parts.extend(terms.conjuncts(goal.formula));
+            // An assertion with `||` in it fails at the end of a branch.
+            if goal.formula == Term::FALSE {
+                let tests: Vec<Term> = facts.guards(Path::ROOT, goal.path).collect();
+                let about = tests.first().map(|&last| subjects(terms, last));
+                let own: Vec<Term> = tests.into_iter().filter(|&test| Some(subjects(terms, test)) == about).collect();
+                let failing = terms.all(own);
+                parts.push(terms.not(failing));
+            }
+        }
+        let (run, terms) = (&*run, &run.prover.terms);
+        for part in parts.into_iter().filter(|&part| terms.age(part) >= self.found.age && terms.size(part) < 200) {
             let mut moving = subjects(terms, part);
             moving.retain(|&subject| terms.age(subject) >= self.found.age);
             if let [element] = moving[..]

@@ -65,6 +65,8 @@ def main() -> None:
     parser.add_argument("--surec", type=Path, default=shutil.which("surec"))
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
+    # Frama-C resolves paths against PWD.
+    os.environ["PWD"] = str(arguments.acsl.resolve())
     rows: list[tuple[str, float, int, float, int]] = []
     with tempfile.TemporaryDirectory() as scratch:
         configure_why3(Path(scratch))
@@ -72,7 +74,8 @@ def main() -> None:
             costs = [theirs(Path(it) / f"{Path(it).name}.c", arguments.acsl, arguments.runs) for it in folders]
             own = ours(arguments.surec.resolve(), file, arguments.runs)
             rows.append((f"`{file}`", sum(it[0] for it in costs), sum(it[1] for it in costs), *own))
-    rows.append(("All", sum(it[1] for it in rows), sum(it[2] for it in rows), sum(it[3] for it in rows), sum(it[4] for it in rows)))
+    _, wp_times, wp_counts, times, counts = zip(*rows)
+    rows.append(("All", sum(wp_times), sum(wp_counts), sum(times), sum(counts)))
     print("| Algorithms of | WP, CPU s | surec, CPU s | Ratio | WP's annotations | surec's |\n|" + " --- |" * 6)
     for name, wp_time, wp_count, time, count in rows:
         print(f"| {name} | {wp_time:.1f} | {time:.3f} | {wp_time / time:.0f} | {wp_count} | {count} |")

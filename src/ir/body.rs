@@ -14,6 +14,8 @@ pub struct Body {
     pub loops: Vec<Loop>,
     /// The reachable blocks and outermost loops, each before its successors.
     pub order: Vec<Node>,
+    /// The snapshots that ghost sequences are read at.
+    pub ghost_snapshots: Vec<SnapshotId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

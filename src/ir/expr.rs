@@ -229,8 +229,10 @@ impl Expr {
         let Expr::Binary(op, left, right) = self else { return None };
         match (op, &**left, &**right) {
             (Binary::And, ..) => left.defining_term().or_else(|| right.defining_term()),
-            (Binary::Equal | Binary::PointerEqual, Expr::Result, term)
-            | (Binary::Equal | Binary::PointerEqual, term, Expr::Result) => Some(term),
+            (Binary::Equal | Binary::PointerEqual | Binary::Float(_, FloatOp::Equal), a, b) => match (a, b) {
+                (Expr::Result, term) | (term, Expr::Result) => Some(term),
+                _ => None,
+            },
             _ => None,
         }
     }

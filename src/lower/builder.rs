@@ -64,6 +64,7 @@ pub struct Builder {
     pub is_ghost: bool,
     pub initialises_static: bool,
     pub parameter_count: usize,
+    pub ghost_snapshots: Vec<SnapshotId>,
     pub upkeep: super::spec::Upkeep,
     /// The `some` items of the function's `writes`.
     pub writes_kinds: super::spec::Kinds,
@@ -107,6 +108,7 @@ impl Default for Builder {
             is_ghost: false,
             initialises_static: false,
             parameter_count: 0,
+            ghost_snapshots: Vec::new(),
             upkeep: Default::default(),
             writes_kinds: Default::default(),
             expanding: Vec::new(),

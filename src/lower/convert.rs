@@ -70,6 +70,7 @@ impl Lowerer<'_> {
     fn change_type(&mut self, value: Value, to: &Ty, source: Source, implicit: bool) -> Outcome<Value> {
         let mut ty = to.unqualified();
         ty.qualifiers.non_null = ty.is_pointer() && value.ty.qualifiers.non_null;
+        ty.qualifiers.as_of = value.ty.qualifiers.as_of;
         self.note_converted_function(&value.ty, to);
         if !self.may_convert_pointer(&value, to) {
             self.note_lost_annotation(

@@ -286,7 +286,12 @@ impl<'a> Lowerer<'a> {
     pub fn in_memory(&self, operand: Operand, source: Source) -> Outcome<Memory> {
         match operand {
             Operand::Place(Place::Memory(memory)) => Ok(*memory),
-            Operand::Value(Value { expr, ty }) if ty.record().is_some() => Ok(Memory::automatic(expr, ty, source)),
+            Operand::Value(Value { expr, ty }) if ty.record().is_some() => {
+                let snapshot = ty.qualifiers.as_of;
+                let mut memory = Memory::automatic(expr, ty.qualified(|all| all.as_of = None), source);
+                memory.snapshot = snapshot;
+                Ok(memory)
+            }
             other => self.invalid(source, format!("`{}` is not a struct or union", other.ty())),
         }
     }

@@ -248,6 +248,7 @@ impl<'a> Lowerer<'a> {
         let mut keywords = std::mem::take(&mut self.code.keyword_loops);
         let blocks = tidy::simplify(std::mem::take(&mut self.code.blocks), &mut keywords);
         let mut body = Body { blocks, locals: std::mem::take(&mut self.code.locals), ..Body::default() };
+        body.ghost_snapshots = std::mem::take(&mut self.code.ghost_snapshots);
         unread::exempt_unread_differences(&mut body, &self.code.sites);
         structure(&mut body, &keywords, |_, loc| self.site_at(Check::Termination, loc, "the loop".to_owned()))
             .map_err(|failure| {

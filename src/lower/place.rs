@@ -305,6 +305,10 @@ impl Lowerer<'_> {
             Place::Memory(memory) => *memory,
         };
         if let Some(element) = memory.ty.element().cloned() {
+            if memory.snapshot.is_some() && memory.snapshot != self.earlier_state() {
+                return self
+                    .unmodelled(memory.source, "a pointer to an array of an earlier state; put `old` around its use");
+            }
             let array = self.narrowed(memory)?;
             let mut pointer = self.address(Memory { ty: element, reach: Reach::Within, ..array });
             pointer.ty.qualifiers.array = true;
@@ -335,11 +339,12 @@ impl Lowerer<'_> {
 
     /// Reads memory whose checks have been made.
     pub fn read(&mut self, memory: &Memory, access: Access) -> Outcome<Value> {
-        let ty = self.loaded_type(&memory.ty, memory.bits);
+        let mut ty = self.loaded_type(&memory.ty, memory.bits);
         let expr = if !ty.is_scalar() {
             if memory.ty.has_shared_part() && !self.in_spec() {
                 return self.snapshot_of_shared(memory);
             }
+            ty.qualifiers.as_of = memory.snapshot;
             access.pointer
         } else if memory.ty.qualifiers.volatile || (memory.ty.is_shared() && !self.in_precondition()) {
             if self.in_spec() {

@@ -93,6 +93,29 @@ pub fn names_in(expr: &syntax::Expr) -> FxHashSet<&str> {
     names.0
 }
 
+/// The names that are used as operands, and the words in markers, among which are the names that binders declare.
+#[derive(Default)]
+struct Uses<'a>(FxHashSet<&'a str>, FxHashSet<&'a str>);
+
+impl<'a> Visit<'a> for Uses<'a> {
+    fn visit_expression(&mut self, expr: &'a Expression, span: &'a Span) {
+        match expr {
+            Expression::Identifier(name) => _ = self.0.insert(&name.node.name),
+            Expression::StringLiteral(word) => self.1.extend(word.node.first().map(|it| it.trim_matches('"'))),
+            _ => lang_c::visit::visit_expression(self, expr, span),
+        }
+    }
+}
+
+/// The names that a specification uses and does not bind, sorted.
+pub fn operands_in(expr: &syntax::Expr) -> Vec<&str> {
+    let mut uses = Uses::default();
+    uses.visit_expression(&expr.node, &expr.span);
+    let mut names: Vec<_> = uses.0.difference(&uses.1).copied().collect();
+    names.sort_unstable();
+    names
+}
+
 impl<'a> Surveyor<'a> {
     fn declare(&mut self, name: &'a str, position: usize) {
         let hidden = self.by_name.insert(name, position);

@@ -5,7 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use crate::frontend::{Layout, Rank, Target};
-use crate::ir::{Bits, FloatType, IntType, RegId};
+use crate::ir::{Bits, FloatType, IntType, RegId, SnapshotId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Qualifiers {
@@ -20,6 +20,8 @@ pub struct Qualifiers {
     /// Listed in `wrapping-types`.
     pub wrapping: bool,
     pub ghost: bool,
+    /// For a struct value in a specification: the state in which its bytes are read, if not the current one.
+    pub as_of: Option<SnapshotId>,
     /// Of a scalar.
     pub invariant: Option<InvariantId>,
     /// It has an `invariant` that is not modelled, or is a function pointer with clauses.
@@ -332,6 +334,18 @@ impl Ty {
         self.record().is_some_and(|record| record.opaque)
     }
 
+    /// The type of the same value, once it has been taken out of `old` or `prev`.
+    pub fn read_at(mut self, snapshot: SnapshotId) -> Ty {
+        if self.record().is_some() {
+            self.qualifiers.as_of.get_or_insert(snapshot);
+        }
+        self
+    }
+
+    pub fn is_current_struct(&self) -> bool {
+        self.record().is_some() && self.qualifiers.as_of.is_none()
+    }
+
     /// `_ecv_seq<T>`.
     pub fn is_sequence(&self) -> bool {
         self.record().is_some_and(|it| it.opaque && it.name.get().is_some_and(|name| name.starts_with("_ecv_seq<")))
@@ -394,8 +408,11 @@ impl Ty {
 
     /// The type of a value that is read from an object of this type.
     pub fn unqualified(&self) -> Ty {
-        let Qualifiers { array, non_null, wrapping, .. } = self.qualifiers;
-        Ty { kind: self.kind.clone(), qualifiers: Qualifiers { array, non_null, wrapping, ..Qualifiers::default() } }
+        let Qualifiers { array, non_null, wrapping, as_of, .. } = self.qualifiers;
+        Ty {
+            kind: self.kind.clone(),
+            qualifiers: Qualifiers { array, non_null, wrapping, as_of, ..Qualifiers::default() },
+        }
     }
 
     /// Changes the qualifiers, which for an array are those of its elements.

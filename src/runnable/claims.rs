@@ -388,6 +388,9 @@ impl<'a> Translator<'a> {
         expr: &Expr,
         print: impl FnOnce(&mut Self) -> Printed<String>,
     ) -> Printed<String> {
+        if self.function.body.as_ref().is_some_and(|body| body.ghost_snapshots.contains(&snapshot)) {
+            return Err("a ghost variable");
+        }
         let free = self.free_variables(expr);
         if self.saving.is_some() || free.len() > 1 {
             return Err("nested earlier states");

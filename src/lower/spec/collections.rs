@@ -180,6 +180,7 @@ impl<'a> Lowerer<'a> {
         self.check_defined(defined, initialiser);
         let snapshot = self.code.new_snapshot();
         self.code.emit(Op::Snapshot(snapshot));
+        self.code.ghost_snapshots.push(snapshot);
         self.bind(name, Binding::Sequence(Rc::new(sequence.at(snapshot))));
         Ok(())
     }
@@ -201,34 +202,55 @@ impl<'a> Lowerer<'a> {
         read: impl FnOnce(&mut Self, &'a syntax::Expr) -> Outcome<T>,
     ) -> Outcome<T> {
         let resolved = self.linker.resolve(symbol);
-        let contracts = self.linker.contracts(resolved);
-        let (Expression::Call(call), Some(contract)) = (&expr.node, contracts.first()) else {
-            return self.unmodelled(expr.span, "a function on sequences that has no `returns`");
+        let (Expression::Call(call), Some(signature)) = (&expr.node, self.linker[resolved].ty.signature().cloned())
+        else {
+            return self.invalid(expr.span, "this is no call of a function");
         };
-        let items = |kind| contract.clauses.iter().filter(move |it| it.kind == kind).flat_map(|it| it.items);
-        let (parameters, arguments) = (&contract.signature.parameters, &call.node.arguments);
-        if parameters.len() != arguments.len() {
-            return self.invalid(expr.span, format!("this call needs {} arguments", parameters.len()));
+        if signature.parameters.len() != call.node.arguments.len() {
+            return self.invalid(expr.span, format!("this call needs {} arguments", signature.parameters.len()));
         }
-        let is_new = !self.code.expanding.contains(&resolved) && self.code.expanding.len() < DEEPEST_EXPANSION;
-        let Some(returns) = items(ClauseKind::Returns).next().filter(|_| is_new) else {
-            return self.unmodelled(expr.span, "a function on sequences that is recursive or has no `returns`");
-        };
         let mut bindings = Vec::new();
-        for (parameter, argument) in parameters.iter().zip(arguments) {
+        for (parameter, argument) in signature.parameters.iter().zip(&call.node.arguments) {
             bindings.push(match parameter.ty.is_sequence() {
                 true => Binding::Sequence(Rc::new(self.sequence(argument)?)),
                 false => {
                     let value = self.value(argument)?;
-                    let expr = self.spec_argument(value, &parameter.ty, argument.span.into())?;
-                    Binding::Value(Value::new(expr, parameter.ty.unqualified()))
+                    Binding::Value(self.spec_argument(value, &parameter.ty, argument.span.into())?)
                 }
             });
         }
-        self.code.expanding.push(resolved);
+        self.expand_with(resolved, bindings, expr.span.into(), read)
+    }
+
+    /// Whether it is a ghost function that is only a name for its `returns`.
+    pub(super) fn can_expand(&mut self, symbol: SymbolId) -> bool {
+        let contracts = self.linker.contracts(symbol);
+        let has_returns = contracts.iter().take(1).flat_map(|it| &it.clauses).any(|it| it.kind == ClauseKind::Returns);
+        has_returns
+            && self.linker[symbol].ty.qualifiers.ghost
+            && !self.needs_ghost_body(symbol)
+            && !self.code.expanding.contains(&symbol)
+            && self.code.expanding.len() < DEEPEST_EXPANSION
+    }
+
+    pub(super) fn expand_with<T>(
+        &mut self,
+        symbol: SymbolId,
+        bindings: Vec<Binding>,
+        source: Source,
+        read: impl FnOnce(&mut Self, &'a syntax::Expr) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let contract = self.linker.contracts(symbol).into_iter().next().filter(|_| self.can_expand(symbol));
+        let items =
+            |kind| contract.iter().flat_map(|it| &it.clauses).filter(move |it| it.kind == kind).flat_map(|it| it.items);
+        let (Some(contract), Some(returns)) = (&contract, items(ClauseKind::Returns).next()) else {
+            return self.unmodelled(source, "a function on sequences that is more than a name for its `returns`");
+        };
+        self.code.expanding.push(symbol);
         let outcome = self.isolated(contract.position, contract.loc, |this| {
             this.scoped(|this| {
-                parameters.iter().zip(bindings).for_each(|(parameter, binding)| this.bind(&parameter.name, binding));
+                let parameters = contract.signature.parameters.iter();
+                parameters.zip(bindings).for_each(|(parameter, binding)| this.bind(&parameter.name, binding));
                 for item in items(ClauseKind::Pre) {
                     let holds = this.holds(item)?;
                     this.require(holds);

@@ -149,7 +149,7 @@ impl<'a> Lowerer<'a> {
             return self.invalid(operand.span, "`prev` has a meaning only in `relate`");
         };
         let is_current = |binding: &Binding| match binding {
-            Binding::Value(value) => !fold::is_timeless(&value.expr),
+            Binding::Value(value) => !fold::is_timeless(&value.expr) || value.ty.is_current_struct(),
             Binding::Sequence(sequence) => !sequence.is_timeless(),
             _ => false,
         };
@@ -173,7 +173,7 @@ impl<'a> Lowerer<'a> {
                 memory.snapshot.get_or_insert(snapshot);
                 Operand::from(*memory)
             }
-            Operand::Value(Value { expr, ty }) => Value::new(fold::at(snapshot, expr), ty).into(),
+            Operand::Value(Value { expr, ty }) => Value::new(fold::at(snapshot, expr), ty.read_at(snapshot)).into(),
             register => register,
         })
     }
@@ -379,17 +379,17 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A number must fit its parameter, as nothing wraps in a specification.
-    pub(super) fn spec_argument(&mut self, value: Value, ty: &Ty, source: Source) -> Outcome<Expr> {
-        Ok(match (value.ty.integer(), ty.integer()) {
+    pub(super) fn spec_argument(&mut self, value: Value, ty: &Ty, source: Source) -> Outcome<Value> {
+        match (value.ty.integer(), ty.integer()) {
             (Some(from), Some(to)) if !ty.is_bool() => {
                 if from.range().min() < to.range().min() || from.range().max() > to.range().max() {
                     self.require(fold::fits(to.range(), value.expr.clone()));
                 }
-                self.constrain(value, ty, source)?.expr
+                self.constrain(Value::new(value.expr, ty.unqualified()), ty, source)
             }
-            _ if value.ty.record().is_some() => value.expr,
-            _ => self.convert(value, ty, source)?.expr,
-        })
+            _ if value.ty.record().is_some() => Ok(value),
+            _ => self.convert(value, ty, source),
+        }
     }
 
     pub fn call_in_spec(
@@ -399,18 +399,43 @@ impl<'a> Lowerer<'a> {
         given: Vec<Sourced>,
         source: Source,
     ) -> Outcome<Value> {
-        let (Callee::Direct(function), true) = (callee, signature.result.is_scalar()) else {
-            return self.unmodelled(source, "this kind of call in a specification");
+        let Callee::Direct(function) = callee else {
+            return self.unmodelled(source, "a call through a pointer in a specification");
         };
-        let mut arguments = Vec::new();
+        let mut values = Vec::new();
         for ((value, at), parameter) in given.into_iter().zip(&signature.parameters) {
-            arguments.push(self.spec_argument(value, &parameter.ty, at)?);
+            values.push(self.spec_argument(value, &parameter.ty, at)?);
         }
+        // A call reads all its structs in one state, and gives none.
+        let within = self.setting().within;
+        let is_apart = |value: &Value| value.ty.qualifiers.as_of.is_some_and(|state| Some(state) != within);
+        let state = values.iter().find(|value| is_apart(value)).and_then(|value| value.ty.qualifiers.as_of);
+        if state.is_some() || signature.result.record().is_some() {
+            if !self.keeps_names() {
+                return Ok(Value::new(Expr::Result, signature.result.unqualified()));
+            }
+            let symbol = self.symbol_of(function).filter(|&symbol| self.can_expand(symbol));
+            let bindings = values.iter().cloned().map(Binding::Value).collect();
+            if let Some(symbol) = symbol {
+                let value = self.expand_with(symbol, bindings, source, Self::value)?;
+                return self.spec_argument(value, &signature.result, source);
+            }
+        }
+        let is_with_it = |value: &Value| {
+            fold::is_timeless(&value.expr)
+                && !value.ty.is_pointer()
+                && (value.ty.is_scalar() || value.ty.qualifiers.as_of == state)
+        };
+        if !signature.result.is_scalar() || (state.is_some() && !values.iter().all(is_with_it)) {
+            return self.unmodelled(source, "this kind of call in a specification");
+        }
+        let arguments = values.into_iter().map(|value| value.expr).collect();
         if self.keeps_names() {
             self.specified_calls.push((function, self.loc(source)));
         }
         let call = Expr::Call(function, arguments);
-        self.require(Expr::unary(Unary::Defined, call.clone()));
-        Ok(Value::new(call, signature.result.unqualified()))
+        let in_state = |expr: Expr| state.map_or(expr.clone(), |state| fold::at(state, expr));
+        self.require(in_state(Expr::unary(Unary::Defined, call.clone())));
+        Ok(Value::new(in_state(call), signature.result.unqualified()))
     }
 }

@@ -177,7 +177,7 @@ impl<'a> Lowerer<'a> {
     fn written_by_callee(&mut self, op: &Op) -> Option<Vec<String>> {
         let Op::Call(call) = op else { return None };
         let Callee::Direct(callee) = call.callee else { return None };
-        let symbol = *self.linker.function_ids.iter().find(|entry| *entry.1 == callee)?.0;
+        let symbol = self.symbol_of(callee)?;
         let mut items = None;
         for contract in self.linker.contracts(symbol) {
             let unit = self.parsed.units.get(contract.position.unit)?;

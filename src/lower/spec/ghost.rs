@@ -155,9 +155,12 @@ impl<'a> Lowerer<'a> {
         self.code.flow_into(otherwise);
     }
 
+    pub(super) fn symbol_of(&self, function: FunctionId) -> Option<SymbolId> {
+        self.linker.function_ids.iter().find(|entry| *entry.1 == function).map(|entry| *entry.0)
+    }
+
     fn make_call(&mut self, callee: FunctionId, given: &[Expr]) {
-        let symbol = self.linker.function_ids.iter().find(|entry| *entry.1 == callee).map(|entry| *entry.0);
-        let Some(symbol) = symbol.filter(|&symbol| self.needs_ghost_body(symbol)) else { return };
+        let Some(symbol) = self.symbol_of(callee).filter(|&symbol| self.needs_ghost_body(symbol)) else { return };
         let Some(signature) = self.linker[symbol].ty.signature().cloned() else { return };
         let typed = given.iter().zip(&signature.parameters);
         let arguments = typed.map(|(value, it)| Argument { value: value.clone(), ty: self.type_id(&it.ty) }).collect();

@@ -19,7 +19,7 @@ use crate::lower::builder::Evaluation;
 use crate::lower::context::{Binding, Lowerer, Outcome, Position, Source, Value};
 use crate::lower::fold;
 use crate::lower::place::{Memory, Step, Use};
-use crate::lower::survey::names_in;
+use crate::lower::survey::{names_in, operands_in};
 use crate::lower::types::{InvariantId, Kind, Length, Record, Ty};
 use crate::source::Loc;
 
@@ -160,9 +160,7 @@ impl<'a> Lowerer<'a> {
 
     /// An invariant may name no variable, nor a function that could read one.
     pub(super) fn require_closed(&mut self, item: &'a syntax::Expr, seen: &mut Vec<&'a str>) -> Outcome<()> {
-        let mut names: Vec<&str> = names_in(item).into_iter().collect();
-        names.sort_unstable();
-        for name in names {
+        for name in operands_in(item) {
             let Some(Binding::Symbol(symbol, ty)) = self.lookup(name).cloned() else { continue };
             if ty.signature().is_none() && !ty.is_constant() {
                 return self.invalid(item.span, format!("an invariant cannot depend on the variable `{name}`"));

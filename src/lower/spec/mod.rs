@@ -17,10 +17,11 @@ pub use sequence::Sequence;
 
 use lang_c::ast::{BinaryOperator as C, Expression};
 
-use super::context::{Lowerer, Outcome, Value};
+use super::context::{Lowerer, Outcome, Source, Value};
 use super::expression::{Operand, binary_parts};
 use super::fold;
 use super::place::Place;
+use super::types::Ty;
 use crate::checks::Check;
 use crate::frontend::syntax::{self, Binder, Spec};
 use crate::ir::{Claim, Expr, FoldOp, Op, SiteId, SnapshotId};
@@ -73,6 +74,11 @@ impl<'a> Lowerer<'a> {
 
     fn setting(&self) -> Setting {
         self.code.spec.as_ref().map_or(Setting::PLAIN, |spec| spec.setting)
+    }
+
+    /// The state that `old` or `prev` has put the current operand in.
+    pub fn earlier_state(&self) -> Option<SnapshotId> {
+        self.setting().within
     }
 
     /// Runs `work` as a specification. Also gives the condition on which it is defined.
@@ -233,8 +239,7 @@ impl<'a> Lowerer<'a> {
         let source = expr.span.into();
         if let Some((symbol, result)) = self.function_on_sequences(expr) {
             let value = self.expand(symbol, expr, Self::value)?;
-            let expr = self.spec_argument(value, &result, source)?;
-            return Ok(Some(Value::new(expr, result.unqualified()).into()));
+            return Ok(Some(self.spec_argument(value, &result, source)?.into()));
         }
         let value = match &expr.node {
             Expression::BinaryOperator(binary) => match binary.node.operator.node {
@@ -252,7 +257,7 @@ impl<'a> Lowerer<'a> {
                 let (a_defined, a) = self.guarded(|this| this.value(&choice.node.then_expression))?;
                 let (b_defined, b) = self.guarded(|this| this.value(&choice.node.else_expression))?;
                 self.require(fold::select(condition.clone(), a_defined, b_defined));
-                let ty = self.choice_type(&a, &b, source)?.qualified(|all| all.non_null = false);
+                let ty = self.type_of_either(&a, &b, source)?.qualified(|all| all.non_null = false);
                 Value::new(
                     fold::select(condition, self.cast(a, &ty, source)?.expr, self.cast(b, &ty, source)?.expr),
                     ty,
@@ -264,6 +269,14 @@ impl<'a> Lowerer<'a> {
             _ => return Ok(None),
         };
         Ok(Some(value.into()))
+    }
+
+    fn type_of_either(&mut self, a: &Value, b: &Value, source: Source) -> Outcome<Ty> {
+        let as_of = a.ty.qualifiers.as_of;
+        if as_of != b.ty.qualifiers.as_of {
+            return self.unmodelled(source, "a choice between structs of different states");
+        }
+        Ok(self.choice_type(a, b, source)?.qualified(|all| all.as_of = as_of))
     }
 
     /// `b` counts only where the truth of `a` is `when`.

@@ -10,7 +10,7 @@ use crate::lower::context::{Binding, Lowerer, Outcome, Source, Value};
 use crate::lower::expression::{Operand, binary_parts};
 use crate::lower::fold;
 use crate::lower::place::{Memory, Reach};
-use crate::lower::types::{Integer, Length, Ty};
+use crate::lower::types::{Integer, Length};
 
 /// The values of `element` for each `variable` from `low` to `high` that passes the filter.
 #[derive(Clone, Debug)]
@@ -74,12 +74,13 @@ impl Sequence {
     /// As it was at the snapshot.
     pub(super) fn at(self, snapshot: SnapshotId) -> Sequence {
         let at = |expr: Expr| if fold::is_timeless(&expr) { expr } else { fold::at(snapshot, expr) };
-        let element = Value::new(at(self.element.expr), self.element.ty);
+        let element = Value::new(at(self.element.expr), self.element.ty.read_at(snapshot));
         Sequence { low: at(self.low), high: at(self.high), element, filter: self.filter.map(at), ..self }
     }
 
     pub(super) fn is_timeless(&self) -> bool {
         [&self.low, &self.high, &self.element.expr].into_iter().chain(&self.filter).all(fold::is_timeless)
+            && !self.element.ty.is_current_struct()
     }
 
     fn is_range(&self) -> bool {
@@ -210,8 +211,8 @@ impl<'a> Lowerer<'a> {
         let first = &array.first;
         let mut element = self.element(first.clone(), first.ty.clone(), number(index), first.source)?;
         element.reach = Reach::Within;
-        if !element.ty.is_scalar() && (element.snapshot.is_some() || self.setting().within.is_some()) {
-            return self.unmodelled(first.source, "an earlier state of a sequence of structs or arrays");
+        if element.ty.element().is_some() && (element.snapshot.is_some() || self.setting().within.is_some()) {
+            return self.unmodelled(first.source, "an earlier state of a sequence of arrays");
         }
         self.load(element.into())
     }
@@ -374,7 +375,7 @@ impl<'a> Lowerer<'a> {
                 this.nth(front, index.clone(), source)?,
                 this.nth(back, fold::sub(index.clone(), split.clone()), source)?,
             );
-            let ty: Ty = this.choice_type(&a, &b, source)?;
+            let ty = this.type_of_either(&a, &b, source)?;
             let (a, b) = (this.cast(a, &ty, source)?.expr, this.cast(b, &ty, source)?.expr);
             Ok(Value::new(fold::select(fold::less(index, split), a, b), ty))
         })

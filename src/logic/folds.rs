@@ -316,18 +316,27 @@ impl Terms {
 
     /// The first quantifier that differed from this one only in its variables, so that one claim is one term.
     pub fn representative(&mut self, quantifier: Term) -> Term {
-        let nameless = self.nameless(quantifier, 0);
+        let nameless = self.nameless(quantifier, 0, &mut Memo::default());
         *self.folds.representatives.entry(nameless).or_insert(quantifier)
     }
 
-    fn nameless(&mut self, term: Term, depth: usize) -> Term {
-        self.rewrite(term, &mut Memo::default(), &mut |terms, part| {
-            let Node::Forall { variable, low, high, body } = *terms.node(part) else { return None };
-            let place = terms.place(depth);
-            let body = terms.replace(body, variable, place);
-            let [low, high, body] = [low, high, body].map(|part| terms.nameless(part, depth + 1));
-            Some(terms.intern(Node::Forall { variable: place, low, high, body }))
-        })
+    /// Only a key, so unlike a rewriting it carries no definitions over, which could go on for ever.
+    fn nameless(&mut self, term: Term, depth: usize, memo: &mut Memo) -> Term {
+        if let Some(&done) = memo.get(&term) {
+            return done;
+        }
+        let result = if let Node::Forall { variable, low, high, body } = *self.node(term) {
+            let (place, mut inner) = (self.place(depth), Memo::default());
+            let body = self.replace(body, variable, place);
+            let [low, high, body] = [low, high, body].map(|part| self.nameless(part, depth + 1, &mut inner));
+            self.intern(Node::Forall { variable: place, low, high, body })
+        } else {
+            let old = self.children(term);
+            let new: Vec<Term> = old.iter().map(|&child| self.nameless(child, depth, memo)).collect();
+            if new[..] == old[..] { term } else { self.rebuild(term, &new) }
+        };
+        memo.insert(term, result);
+        result
     }
 
     /// The definition must be satisfiable whatever the other symbols are.

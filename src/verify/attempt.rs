@@ -61,15 +61,11 @@ impl<'a> Attempt<'a> {
             .filter(|&index| run.trace.loops[index].termination.is_some())
             .map(|index| (index, None))
             .collect();
-        let mut precondition = Precondition::default();
-        for (formula, clause) in run.granted.clone().into_iter().zip(run.mode.targets.clone()) {
-            precondition.add(&mut run, formula, clause.origin);
-        }
         Attempt {
             open: run.trace.goals.clone(),
             run,
             invariants: Invariants::default(),
-            precondition,
+            precondition: Precondition::default(),
             required: BTreeMap::new(),
             measures: BTreeMap::new(),
             exempt: BTreeSet::new(),
@@ -139,9 +135,7 @@ impl<'a> Attempt<'a> {
     pub fn assume(&mut self, clauses: &[Requirement]) {
         for clause in clauses {
             let entry = self.run.entry.clone();
-            if self.run.mode.targets.contains(clause) {
-                continue;
-            }
+
             let formula = self.run.required(&entry, &clause.condition);
             self.precondition.add(&mut self.run, formula, clause.origin);
             self.assuming = true;

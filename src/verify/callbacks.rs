@@ -1,8 +1,25 @@
-//! The functions that a parameter can hold, where every call of its function is in sight.
+//! What the text of the program shows of the functions that a pointer can lead to.
 
 use super::context::Shared;
-use crate::ir::{Callee, Expr, FunctionId, Op, Program, RegId, TypeKind};
+use crate::ir::{Callee, Expr, FunctionId, Op, Program, Provenance, RegId, TypeKind};
 use std::collections::BTreeSet;
+
+/// Whether it is one of the library's allocation functions, or within `depth` calls a thin wrapper of one.
+pub fn is_allocator(program: &Program, id: FunctionId, depth: usize) -> bool {
+    const THIN: usize = 16;
+    let function = program.function(id);
+    let ops =
+        || function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements).map(|it| &it.op);
+    let is_library = function.provenance == Provenance::Library;
+    (is_library || ops().count() <= THIN && !ops().any(|op| matches!(op, Op::Store(..))))
+        && ops().any(|op| match op {
+            Op::Allocate { .. } | Op::Free(_) => is_library,
+            Op::Call(call) => {
+                matches!(call.callee, Callee::Direct(callee) if depth > 0 && is_allocator(program, callee, depth - 1))
+            }
+            _ => false,
+        })
+}
 
 pub fn function_parameters(program: &Program, id: FunctionId) -> impl Iterator<Item = RegId> {
     let function = program.function(id);
@@ -10,7 +27,7 @@ pub fn function_parameters(program: &Program, id: FunctionId) -> impl Iterator<I
     (0..function.parameters.len() as u32).map(RegId).filter(is_function)
 }
 
-/// `None` if some call passes anything but null, a function or a parameter of the same kind.
+/// All that a static function's parameter is given; `None` if some call passes anything but null, a function or a parameter of the same kind.
 pub fn passed_to(shared: &Shared, function: FunctionId, parameter: RegId) -> Option<BTreeSet<FunctionId>> {
     let (mut pending, mut seen) = (vec![(function, parameter)], BTreeSet::from([(function, parameter)]));
     let mut passed = BTreeSet::new();

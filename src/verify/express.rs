@@ -268,6 +268,7 @@ pub fn areas(run: &mut Executor, zone: Zone) -> Vec<Area> {
         .objects
         .iter()
         .filter(|object| matches!(object.kind, Kind::Entry | Kind::Global(_) | Kind::Reached(_)))
+        .filter(|object| object.zone != Zone::CONSTANTS || run.can_have_pointers(object))
         .map(|object| (object.pointer.object, object.kind, object.zone))
         .collect();
     for (mut object, mut kind, own) in objects {

@@ -5,10 +5,10 @@ use super::attempt::{Attempt, Given};
 use super::infer::wording;
 use super::print::Printer;
 use super::search::{self, Findings};
-use super::summary::{Outcome, Requirement, Summary};
+use super::summary::{Outcome, Summary};
 use super::symbolic::{Goal, Mode};
 use crate::checks::Check;
-use crate::ir::{Claim, Expr, Function, FunctionId, Program, SiteId, SiteMode};
+use crate::ir::{Claim, Function, FunctionId, Program, SiteId, SiteMode};
 use crate::logic::{Answer, Effort, Term};
 use crate::verdict::{Clause, FunctionResult, Obligation, Verdict};
 use std::collections::BTreeSet;
@@ -55,9 +55,7 @@ pub fn first_attempt<'a>(context: &'a Context<'a>, id: FunctionId, given: Given)
     if !unassumed.is_empty() && !hopeless {
         best = try_with(Mode { unassumed, ..best.run.mode.clone() }, budget);
     }
-    if !matches!(given, Given::Exactly(_)) {
-        best = with_known_targets(best, given, budget);
-    }
+
     // A call that fails a callee's inferred precondition may still be safe, and a short loop needs no invariant.
     for inline_depth in [1, 3] {
         let vague = vague_calls(&mut best);
@@ -113,37 +111,6 @@ fn vague_calls(attempt: &mut Attempt) -> Vec<SiteId> {
     };
     let used = run.call_ages.iter().filter(|call| ages.range(call.1.clone()).next().is_some()).map(|call| call.0);
     used.filter(|site| run.called.get(site).is_some_and(|callees| callees.iter().all(is_small))).collect()
-}
-
-/// Runs again without the calls that the precondition rules out, which would blur the summary.
-fn with_known_targets<'a>(mut first: Attempt<'a>, given: Given, budget: u64) -> Attempt<'a> {
-    if !first.run.calls_from_outside || first.run.abandoned {
-        return first;
-    }
-    let names_function = |clause: &Requirement| {
-        let mut found = false;
-        clause.condition.walk(&mut |part| found |= matches!(part, Expr::Function(_)));
-        found
-    };
-    let targets: Vec<Requirement> = first.requirements().into_iter().filter(names_function).collect();
-    if targets.is_empty() {
-        return first;
-    }
-
-    let mut second =
-        Attempt::start(first.run.context, first.run.function, Mode { targets, ..first.run.mode.clone() }, budget);
-    second.solve(given);
-    if second.open_sites().len() > first.open_sites().len() {
-        return first;
-    }
-    for goal in first.required.into_values().chain(first.open) {
-        second.required.entry(goal.site.site).or_insert(Goal {
-            formula: Term::TRUE,
-            path: crate::logic::Path::ROOT,
-            ..goal
-        });
-    }
-    second
 }
 
 /// The sites whose check, once assumed, leaves nothing after it.

@@ -158,9 +158,7 @@ impl Precondition {
     /// Drops the earlier clauses that the new ones plainly imply, so that ascending indices take only one.
     fn drop_outdone(&mut self, run: &mut Executor, first_new: usize) {
         let new = run.prover.terms.all(self.clauses[first_new..].iter().map(|clause| clause.formula));
-        let outdone = |clause: &mut Clause| {
-            run.prover.terms.and(new, clause.formula) == new && !run.granted.contains(&clause.formula)
-        };
+        let outdone = |clause: &mut Clause| run.prover.terms.and(new, clause.formula) == new;
         let dropped: Vec<Clause> = self.clauses.extract_if(..first_new, outdone).collect();
         self.dropped += dropped.len();
         dropped.into_iter().for_each(|clause| run.prover.facts.set(clause.switch, false));
@@ -177,9 +175,7 @@ impl Precondition {
         while index < self.clauses.len() {
             let clause = self.clauses[index];
             run.prover.facts.set(clause.switch, false);
-            // The run took these for granted, so they only seem to follow.
-            let granted = run.granted.contains(&clause.formula);
-            if self.clauses.len() > 1 && !granted && run.prover.proves(run.entry.path, clause.formula, Effort::Light) {
+            if self.clauses.len() > 1 && run.prover.proves(run.entry.path, clause.formula, Effort::Light) {
                 self.clauses.remove(index);
             } else {
                 run.prover.facts.set(clause.switch, true);

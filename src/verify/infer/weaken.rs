@@ -265,6 +265,9 @@ impl Weakener<'_, '_> {
     fn disjunction(&mut self, path: Path, goal: Term, depth: u32) -> Proposals {
         let ways = self.run.prover.terms.disjuncts(goal);
         let (kept, others): (Vec<Term>, Vec<Term>) = ways.iter().partition(|&&way| self.quotable(way));
+        if others.is_empty() {
+            return self.quoted(goal);
+        }
         let excuse = self.run.prover.terms.any(kept.iter().copied().take(4));
         let mut options = costing(self.quoted(excuse), 12);
         for &way in others.iter().rev().take(4) {

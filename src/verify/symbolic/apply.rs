@@ -97,6 +97,7 @@ impl Executor<'_> {
             }
             Unknown::Node { areas, pointee, named } => {
                 let zone = self.zone_of_areas(entry, areas, false).union(made).union(Zone::UNNAMED);
+                let zone = self.with_fellow_nodes(zone, Some(*pointee));
                 let node = self.unknown_pointer(zone, false, Some(*pointee));
                 let sources = self.linked_in(entry.memory, zone, *pointee).and_then(|mut sources| {
                     for place in named {

@@ -100,7 +100,13 @@ impl Executor<'_> {
                         let same = self.prover.terms.equal(target.object, named.object);
                         ways.push((self.prover.terms.and(guard, same), Some(candidate)));
                     }
-                    ways.extend(passed.is_none().then_some((guard, None)));
+                    if passed.is_none() && self.is_allocator_hook(target, candidates) {
+                        let known = self.prover.terms.any(ways.iter().map(|way| way.0));
+                        let known = self.prover.terms.implies(guard, known);
+                        self.require(state, call.site, known, None, None)?;
+                    } else if passed.is_none() {
+                        ways.push((guard, None));
+                    }
                 }
             }
         }
@@ -119,6 +125,15 @@ impl Executor<'_> {
         }
         *state = self.join_all(outcomes).ok_or(Ended)?;
         Ok(state.result.take())
+    }
+
+    /// A function from outside is assumed neither to allocate nor to free, so it cannot stand in for one that does.
+    fn is_allocator_hook(&self, target: Pointer, candidates: &[FunctionId]) -> bool {
+        matches!(self.meaning(target.object), Some(super::Meaning::Content(..)))
+            && self.on_entry(target.object)
+            && self.context.infers_precondition(self.function)
+            && self.context.tried.is_none()
+            && candidates.iter().any(|&candidate| crate::verify::callbacks::is_allocator(self.program, candidate, 2))
     }
 
     fn invoke(

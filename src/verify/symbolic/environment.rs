@@ -76,7 +76,7 @@ impl Executor<'_> {
             .fold(Zone::default(), |zone, object| zone.union(object.zone))
     }
 
-    pub(super) fn can_have_pointers(&self, object: &super::Object) -> bool {
+    pub fn can_have_pointers(&self, object: &super::Object) -> bool {
         object.recast
             || !object.holds_data()
             || object.view.or(object.element).is_none_or(|ty| self.context.may_hold_pointers(ty))

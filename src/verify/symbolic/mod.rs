@@ -69,8 +69,7 @@ pub struct Mode {
     pub unassumed: BTreeSet<SiteId>,
     /// Gathers the goals of this callee, and no others.
     pub target: Option<FunctionId>,
-    /// Clauses of the inferred precondition that say which function a pointer leads to.
-    pub targets: Vec<super::summary::Requirement>,
+
     /// The run is given up after this many of the prover's steps.
     pub steps: u64,
 }
@@ -183,8 +182,7 @@ pub struct Executor<'a> {
     pub exit: Option<State>,
     /// The conjuncts of the written precondition.
     pub declared: Vec<Term>,
-    /// The formulas of the mode's `targets`.
-    pub granted: Vec<Term>,
+
     /// What annotations say, and callees with findings. Unlike code, they can speak of arrays' bounds.
     pub claims: Vec<Term>,
     /// Each written `pre` and `assume` of the function, with where it was last taken to hold.

@@ -399,6 +399,15 @@ impl Executor<'_> {
             || self.context.tried.is_some()
     }
 
+    /// A link that was there on entry may lead to any node of its type that the function was given.
+    pub(super) fn with_fellow_nodes(&mut self, zone: Zone, pointee: Option<TypeId>) -> Zone {
+        let of_entry = Zone { own: 0, ..zone }.without(Zone::MADE).beyond != 0;
+        match pointee.filter(|ty| of_entry && self.context.linked_types.contains(ty)) {
+            Some(ty) => zone.union(Zone::region(self.objects.shared_region(ty))),
+            None => zone,
+        }
+    }
+
     fn region_for(&mut self, element: Option<TypeId>) -> Zone {
         Zone::region(match element.filter(|&element| self.shares_region(element)) {
             Some(element) => self.objects.shared_region(element),
@@ -432,6 +441,7 @@ impl Executor<'_> {
             this.symbol(Meaning::Later(memory, shape, Some(part)), range, entry.age)
         });
         let zone = self.log.reach(self.objects.get(at.object).zone);
+        let zone = self.with_fellow_nodes(zone, probe.pointer_type.map(|ty| ty.target));
         let known = self.objects.find(content).map(|object| object.zone);
         let element = probe.pointer_type.map(|ty| ty.target);
         self.objects.add(Object::new(Kind::Unknown { valid: false }, pointer, zone, element));

@@ -24,7 +24,7 @@ impl<'a> Executor<'a> {
             entry: nothing.clone(),
             exit: None,
             declared: Vec::new(),
-            granted: Vec::new(),
+
             remarks: Default::default(),
             assignments: Vec::new(),
             claims: Vec::new(),
@@ -76,11 +76,6 @@ impl<'a> Executor<'a> {
                 self.supposed.insert(claim.site, (state.path, formula));
             }
             self.trace.conditions.push(formula);
-            state.path = self.prover.assume(state.path, formula);
-        }
-        for clause in self.mode.targets.clone() {
-            let formula = self.truth(&State::entering(Path::ROOT, state.memory, &arguments), &clause.condition);
-            self.granted.push(formula);
             state.path = self.prover.assume(state.path, formula);
         }
         self.rely_on_statics(&mut state, None);

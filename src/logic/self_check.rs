@@ -30,7 +30,7 @@ pub(super) fn confirm(prover: &mut Prover, path: Path, formula: Term, holds: boo
     let counter = match z3_query::ask(terms, &formulas, BUDGET).0 {
         Answer::Impossible => &CONFIRMED,
         Answer::Possible(mut model) => {
-            // Z3 is not told what quantifiers and the widest bit operations mean.
+            // Z3 is not told what quantifiers, folds, recursive functions and the widest bit operations mean.
             let mut is_exact = true;
             let mut roots = formulas;
             let mut seen = rustc_hash::FxHashSet::default();
@@ -40,7 +40,7 @@ pub(super) fn confirm(prover: &mut Prover, path: Path, formula: Term, holds: boo
                     roots.extend(terms.definition(term).filter(|_| is_new));
                     is_exact &= match terms.node(term) {
                         Node::Forall { .. } => false,
-                        Node::Apply(..) => true,
+                        Node::Apply(symbol, _) => !terms.is_unfolded(*symbol),
                         _ => model.computed(terms, term).is_some_and(|value| model.value(terms, term) == Some(value)),
                     };
                     is_new && is_exact

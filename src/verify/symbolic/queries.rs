@@ -21,7 +21,12 @@ impl Executor<'_> {
     pub(super) fn answer_of(&mut self, id: FunctionId, entry: &State, arguments: &[Value]) -> Option<Term> {
         let summary = self.context.summary(id).filter(|summary| summary.is_query && !self.context.in_cycle(id))?;
         let shape = Shape::of(self.program, self.program.function(id).result?, None);
-        matches!(shape.scalar, Scalar::Int(_)).then_some(())?;
+        // The two zeros of a floating type are one term, and can give different answers.
+        let function = self.program.function(id);
+        let is_float =
+            |it: &crate::ir::Register| matches!(Shape::of(self.program, it.ty, None).scalar, Scalar::Float(_));
+        let takes_floats = function.registers[..function.parameters.len()].iter().any(is_float);
+        (matches!(shape.scalar, Scalar::Int(_)) && !takes_floats).then_some(())?;
         let zone = self.within(id, Owner::Nobody, entry, |this| {
             summary.needs.iter().fold(Zone::default(), |zone, need| zone.union(this.area_zone(entry, &need.area)))
         });

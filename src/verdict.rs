@@ -82,6 +82,8 @@ pub struct Suspicion {
     pub site: SiteRef,
     pub clauses: String,
     pub reason: String,
-    /// It fails on inputs that look legal.
-    pub run: Counterexample,
+    /// The function whose precondition it is.
+    pub entry: FunctionId,
+    /// It fails on inputs that look legal. One that lies too deep for the search is missing.
+    pub run: Option<Counterexample>,
 }

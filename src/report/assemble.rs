@@ -231,13 +231,13 @@ impl<'a> Names<'a> {
         let Place { file, line, .. } = &operation.place;
         let allow =
             allows.iter().find(|it| (it.check, &it.place.file, it.place.line) == (operation.check, file, *line));
-        let entry = &self.program.function(raw.run.entry).name;
+        let entry = &self.program.function(raw.entry).name;
         Obligation {
-            origin: raw.run.path.last().map(|&last| self.operation(last)),
+            origin: raw.run.as_ref().and_then(|run| run.path.last()).map(|&last| self.operation(last)),
             condition: Some(raw.clauses.clone()),
             reason: Some(raw.reason.clone()),
             suggestion: Some(format!("if this is meant, write the `pre` of `{entry}`")),
-            counterexample: Some(self.counterexample(&raw.run)),
+            counterexample: raw.run.as_ref().map(|run| self.counterexample(run)),
             allowed: allow.map(|comment| comment.reason.clone()),
             ..Obligation::new(operation, Verdict::Unproved)
         }

@@ -1,7 +1,7 @@
 //! Which parameter says how long a buffer is, as a reader of the function's signature would guess.
 
 use super::subjects;
-use crate::ir::{RegId, TypeKind};
+use crate::ir::{Field, RegId, TypeKind};
 use crate::logic::{Node, Path, Term};
 use crate::verify::symbolic::{Executor, Kind, Meaning, Memory, Object, Part, Value};
 
@@ -24,6 +24,8 @@ pub struct Length {
     pub unit: i128,
     /// Whether it comes straight after the buffer.
     pub is_next: bool,
+    /// Whether it is surely of the whole buffer, and not of the part in use.
+    pub is_whole: bool,
 }
 
 impl Length {
@@ -37,8 +39,13 @@ impl Length {
     }
 }
 
-/// The lengths among the parameters: those after the buffer, and then those before it.
+/// The likeliest first.
 pub fn of(run: &mut Executor, buffer: &Object) -> Vec<Length> {
+    if buffer.depth == 0 { among_parameters(run, buffer) } else { beside(run, buffer) }
+}
+
+/// Those after the buffer, and then those before it.
+fn among_parameters(run: &mut Executor, buffer: &Object) -> Vec<Length> {
     let (program, room) = (run.program, buffer.pointer.bytes_after(&mut run.prover.terms));
     let unit = buffer.element.map_or(0, |ty| i128::from(program.ty(ty).size));
     let (Some(Meaning::Parameter(own)), 1..) = (run.meaning(buffer.pointer.object), unit) else { return Vec::new() };
@@ -51,7 +58,7 @@ pub fn of(run: &mut Executor, buffer: &Object) -> Vec<Length> {
             return None;
         };
         let (name, is_next) = (declared.name.clone(), register.0 == own.0 + 1);
-        is_length(run, &name, count).then_some(Length { name, count, room, unit, is_next })
+        is_length(run, &name, count).then_some(Length { name, count, room, unit, is_next, is_whole: true })
     };
     (own.0..function.parameters.len() as u32).chain((0..own.0).rev()).map(RegId).filter_map(length).collect()
 }
@@ -72,8 +79,10 @@ fn beside(run: &mut Executor, buffer: &Object) -> Vec<Length> {
         if let Some(field) = field.filter(|it| matches!(run.program.ty(it.ty).kind, TypeKind::Int(_)))
             && words(&field.name).last().is_some_and(|word| is_count(word))
         {
-            let is_capacity = words(&field.name).iter().any(|word| CAPACITY_WORDS.contains(&word.as_str()));
-            let length = Length { name: field.name.clone(), count, room, unit, is_next: member.start == own.end };
+            let is_capacity = |field: &Field| words(&field.name).iter().any(|it| CAPACITY_WORDS.contains(&it.as_str()));
+            let is_whole = is_capacity(field) && fields.iter().filter(|field| is_capacity(field)).count() == 1;
+            let (name, is_next, is_capacity) = (field.name.clone(), member.start == own.end, is_capacity(field));
+            let length = Length { name, count, room, unit, is_next, is_whole };
             lengths.push(((!is_capacity, member.start.abs_diff(own.start), member.start), length));
         }
     }
@@ -90,7 +99,7 @@ pub fn promised(run: &mut Executor, goal: Term, or_string: bool) -> Vec<Term> {
         let buffer = run.objects.get(object).clone();
         // A struct is more often a context than an array.
         let is_record = buffer.element.is_some_and(|ty| matches!(run.program.ty(ty).kind, TypeKind::Record { .. }));
-        let lengths = if buffer.depth == 0 { of(run, &buffer) } else { beside(run, &buffer) };
+        let lengths = of(run, &buffer);
         if let Some(length) = lengths.first().filter(|length| !is_record || length.is_next) {
             let bytes = run.prover.terms.scale(length.count, length.unit);
             let mut promise = run.prover.terms.at_most(bytes, length.room);

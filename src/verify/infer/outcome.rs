@@ -360,7 +360,7 @@ impl Describer<'_, '_> {
                 .chain(finals)
                 .collect();
         }
-        self.settle_spans(&mut effects);
+        self.settle_spans(&events.iter().map(|event| event.0).collect::<Vec<_>>(), &mut effects);
         [self.links(), effects, finals].concat()
     }
 
@@ -575,47 +575,51 @@ impl Describer<'_, '_> {
         self.expresser.place(self.run, to.object, start).zip(self.expresser.term(self.run, size))
     }
 
-    /// Adds that an indexed object ends up wholly initialised, where a loop's invariants show it.
-    fn settle_spans(&mut self, effects: &mut [Effect]) {
-        let filled = self
-            .run
-            .objects
-            .iter()
-            .filter(|object| object.kind == Kind::Entry || self.blocks.contains(&object.pointer.object));
-        let filled: Vec<Pointer> = filled.map(|object| object.pointer).collect();
-        for root in filled
-            .into_iter()
-            .filter(|_| !self.run.trace.loops.is_empty() && self.detail != Detail::Frame)
-            .collect::<Vec<_>>()
-        {
-            let stores = self.run.stored_shapes(root.object);
-            let (start, end) = self.extents.ends(self.run, root.object, Reach::Indexed);
-            let (&[shape], Term::ZERO) = (&stores[..], start) else { continue };
-            let Some((to, size)) =
-                self.expresser.place(self.run, root.object, root.offset).zip(self.expresser.term(self.run, end))
-            else {
-                continue;
-            };
-            let last = effects.iter_mut().rev().find(|effect| matches!(&effect.change, Change::Scramble { to: own, size: length, .. } if (own, length) == (&to, &size)));
-            let Some(Effect { change: Change::Scramble { how, .. }, when, .. }) =
-                last.filter(|_| self.run.prover.terms.stride(end) % shape.size() == 0)
-            else {
-                continue;
-            };
-            let terms = &mut self.run.prover.terms;
-            let count = terms.quotient(end, shape.size());
-            let (last, memory) = (terms.plus(count, -1), self.exit.memory);
-            let all_set = self.run.for_all(Term::ZERO, last, |run, index| {
-                let distance = run.prover.terms.scale(index, shape.size());
-                let probe =
-                    Probe { definedness: true, ..Probe::new(root.moved(&mut run.prover.terms, distance), shape) };
-                let set = run.read_in(Path::ROOT, memory, probe).number();
-                run.unaided(set)
-            });
-            if how.member.is_none() && self.run.prover.proves(self.exit.path, all_set, Effort::Light) {
-                (how.definedness, *when) = (Definedness::Set, Expr::int(1));
+    /// Adds that an array which loops write ends up wholly initialised, where their invariants show it.
+    fn settle_spans(&mut self, events: &[Memory], effects: &mut [Effect]) {
+        const MAX_SETTLED: usize = 6;
+        if self.run.trace.loops.is_empty() || self.detail == Detail::Frame {
+            return;
+        }
+        let mut spans = IndexSet::new();
+        for &memory in events {
+            if let Event::Scramble { to, size, indexed, .. } = self.run.log.entry(memory).event
+                && (self.run.objects.get(to.object).kind == Kind::Entry || self.blocks.contains(&to.object))
+            {
+                let reach = if indexed { Reach::Indexed } else { self.run.reach_of(to, size) };
+                spans.insert((to.object, self.extents.ends(self.run, to.object, reach)));
             }
         }
+        for (object, (start, end)) in spans.into_iter().take(MAX_SETTLED) {
+            let (root, terms) = (self.run.objects.get(object).pointer, &mut self.run.prover.terms);
+            let (first, bytes) = (root.moved(terms, start), terms.sub(end, start));
+            let span = self.expresser.place(self.run, object, first.offset).zip(self.expresser.term(self.run, bytes));
+            let last = effects.iter_mut().rev().find(|effect| {
+                matches!(&effect.change, Change::Scramble { to, size, .. } if span.as_ref() == Some(&(to.clone(), size.clone())))
+            });
+            if let Some(Effect { change: Change::Scramble { how, .. }, when, .. }) = last
+                && self.run.stored_shapes(object).into_iter().take(3).any(|shape| self.is_filled(first, bytes, shape))
+            {
+                (how.definedness, how.member, *when) = (Definedness::Set, None, Expr::int(1));
+            }
+        }
+    }
+
+    /// Whether the bytes are all initialised on return, as a row of scalars of this shape.
+    fn is_filled(&mut self, first: Pointer, bytes: Term, shape: Shape) -> bool {
+        let terms = &mut self.run.prover.terms;
+        if shape.bits().is_some() || terms.value(bytes).unwrap_or(terms.stride(bytes)) % shape.size() != 0 {
+            return false;
+        }
+        let count = terms.quotient(bytes, shape.size());
+        let (index, last) = (terms.bound_variable(), terms.plus(count, -1));
+        let (inside, distance) = (terms.between(Term::ZERO, index, last), terms.scale(index, shape.size()));
+        let probe = Probe { definedness: true, ..Probe::new(first.moved(terms, distance), shape) };
+        let path = self.run.prover.assume(self.exit.path, inside);
+        let set = self.run.read_in(path, self.exit.memory, probe).number();
+        let set = self.run.unaided(set);
+        self.run.prover.allow(crate::verify::function::SUMMARY_STEPS / 2);
+        self.run.prover.proves(path, set, Effort::Full)
     }
 
     /// Where pointers may have been stored other than in cells.

@@ -193,8 +193,14 @@ fn sensible_proposals(run: &mut Executor, goal: &Goal, path: Path, formula: Term
     if origin.check == Check::Assertion {
         // What a check of the author's own says is best asked for by name.
         let leaves = run.prover.terms.leaves(formula);
-        let answers = run.name_queries(|run, _, result| {
-            leaves.iter().any(|&leaf| !run.on_entry(leaf) && run.prover.terms.mentions(result, leaf))
+        let answers = run.name_queries(|run, callee, result| {
+            // A number that is worked out from numbers is better looked into.
+            let function = run.program.function(callee);
+            let mut types =
+                function.registers[..function.parameters.len()].iter().map(|it| &run.program.ty(it.ty).kind);
+            let is_arithmetic = types.len() > 0 && types.all(|kind| !matches!(kind, crate::ir::TypeKind::Pointer(_)));
+            (!is_arithmetic || is_truth_test(run, formula))
+                && leaves.iter().any(|&leaf| !run.on_entry(leaf) && run.prover.terms.mentions(result, leaf))
         });
         for answer in answers.into_iter().filter(|&answer| run.on_entry(answer)).collect::<Vec<_>>() {
             let tests = [run.prover.terms.nonzero(answer), run.prover.terms.is_zero(answer)];
@@ -212,6 +218,14 @@ fn sensible_proposals(run: &mut Executor, goal: &Goal, path: Path, formula: Term
         stated || !proposal.conditions.iter().any(|&condition| sense::is_evasive(run, condition, formula))
     });
     proposals
+}
+
+/// Whether the formula compares only with zero or one.
+fn is_truth_test(run: &Executor, formula: Term) -> bool {
+    let terms = &run.prover.terms;
+    super::comparisons(terms, [formula], 4)
+        .iter()
+        .all(|&test| terms.linear(terms.children(test)[0]).constant.abs() <= 1)
 }
 
 fn can_be_said(run: &mut Executor, clause: Term) -> bool {

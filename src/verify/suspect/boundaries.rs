@@ -19,6 +19,11 @@ pub fn excluded(attempt: &mut Attempt) -> Vec<(SiteRef, String)> {
     for clause in &precondition.clauses {
         let goal = goals.iter().find(|goal| origin_of(goal) == clause.origin);
         let Some(goal) = goal.filter(|_| !is_authors_word(run, clause.origin)) else { continue };
+        if let Some(test) = goals.iter().filter(|it| origin_of(it) == clause.origin).find_map(|it| loose_test(run, it))
+        {
+            found.push((clause.origin, test));
+            continue;
+        }
         let tests = tests_before(run, goal, &asserted);
         let about = subjects(&run.prover.terms, clause.formula);
         for &test in &tests {
@@ -44,6 +49,23 @@ pub fn excluded(attempt: &mut Attempt) -> Vec<(SiteRef, String)> {
         }
     }
     found
+}
+
+/// A test of a value that varies in a loop, which lets through one more than the goal allows.
+fn loose_test(run: &mut Executor, goal: &Goal) -> Option<String> {
+    let guards: Vec<Term> = run.prover.facts.guards(Path::ROOT, goal.path).collect();
+    let terms = &mut run.prover.terms;
+    let tests: Vec<Term> = guards.into_iter().flat_map(|guard| terms.conjuncts(guard)).collect();
+    let parts = terms.conjuncts(goal.formula);
+    let is_loose = |part: &Term| {
+        let Node::AtMostZero(excess) = *terms.node(*part) else { return false };
+        let is_constant = terms.linear(excess).parts.len() == 1 && terms.age(excess) > 0;
+        let looser = terms.plus(excess, -1);
+        is_constant && !tests.contains(part) && tests.contains(&terms.at_most_zero(looser))
+    };
+    let is_index = run.program.site(origin_of(goal)).check == Check::Bounds;
+    (is_index && parts.iter().any(is_loose))
+        .then(|| "it keeps an index from a value that the function's own test admits".into())
 }
 
 /// What the function has tested of its inputs by the time that it reaches the goal.

@@ -31,7 +31,7 @@ pub fn doubts(attempt: &mut Attempt) -> Vec<Doubt> {
 /// The length that follows the buffer among the parameters, or else one that its extent is tied to.
 fn length_of(attempt: &mut Attempt, buffer: &Object) -> Option<Length> {
     let (lengths, terms) = (lengths::of(&mut attempt.run, buffer), &attempt.run.prover.terms);
-    lengths.into_iter().find(|length| {
+    lengths.into_iter().filter(|length| length.is_whole).find(|length| {
         let mut formulas = attempt.precondition.clauses.iter().map(|clause| clause.formula);
         length.is_next || formulas.any(|it| terms.mentions(it, length.room) && terms.mentions(it, length.count))
     })
@@ -106,8 +106,13 @@ fn one_too_many(attempt: &mut Attempt, name: &str, length: &Length) -> Option<Do
             origins.insert(origin_of(&goal));
         }
     }
+    let is_plain = largest == 1;
     let reason = format!("it needs more of `{name}` than the `{}` elements that it is given", length.name);
-    Doubt::new(attempt, &doubted, fair, reason).filter(|_| !origins.is_empty()).map(|doubt| Doubt { origins, ..doubt })
+    Doubt::new(attempt, &doubted, fair, reason).filter(|_| !origins.is_empty()).map(|doubt| Doubt {
+        origins,
+        is_plain,
+        ..doubt
+    })
 }
 
 /// Bytes that come from outside, as opposed to one small variable or the function's own state.

@@ -1,7 +1,8 @@
 //! Inferred preconditions that would pass a function's own bug off as its callers' duty.
 //!
 //! A guesser names a [`Doubt`]: a precondition that the function's signature and tests suggest in
-//! place of the inferred one. It is reported only if a run that meets it fails.
+//! place of the inferred one. It is reported if a run that meets it fails, or if the clauses in doubt
+//! are plainly off by one and no search rules that out.
 
 mod boundaries;
 mod buffers;
@@ -46,6 +47,8 @@ struct Doubt {
     /// The clauses in doubt.
     clauses: String,
     reason: String,
+    /// Whether the clauses speak for themselves, so that it needs no failing run.
+    is_plain: bool,
 }
 
 impl Doubt {
@@ -58,7 +61,7 @@ impl Doubt {
         let fair = fair.collect::<Option<_>>()?;
         let texts: Vec<String> = doubted.iter().filter_map(|clause| Printer::new(run).print(clause.formula)).collect();
         let origins = doubted.iter().map(|clause| clause.origin).collect();
-        Some(Doubt { fair, origins, clauses: texts.join("; "), reason })
+        Some(Doubt { fair, origins, clauses: texts.join("; "), reason, is_plain: false })
     }
 
     /// Drops the clauses that come from one operation.
@@ -69,6 +72,7 @@ impl Doubt {
             origins: [origin].into(),
             clauses: doubted.iter().map(|clause| clause.text.as_str()).collect::<Vec<_>>().join("; "),
             reason,
+            is_plain: false,
         }
     }
 }
@@ -109,7 +113,7 @@ pub fn judge(shared: &Shared, reuse: &Reuse, all: &mut [Verified]) {
         let helpers = callees(shared, id, |callee| !pre.is_empty() && shared.has_only_known_callers(callee));
         let excluded = helpers.iter().filter_map(|helper| boundaries.get(helper)).flatten();
         for (origin, reason) in excluded.filter(|it| pre.iter().any(|clause| clause.origin == it.0)) {
-            doubts.push(Doubt::of_origin(pre, *origin, reason.clone()));
+            doubts.push(Doubt { is_plain: true, ..Doubt::of_origin(pre, *origin, reason.clone()) });
         }
         doubts.extend(escapes.get(&id).into_iter().flatten().cloned());
         let confirmed = |doubt: &Doubt| {

@@ -28,30 +28,54 @@ pub fn unrolled<'a>(context: &'a Context<'a>, id: FunctionId, depth: u32, given:
 
 pub fn failure(context: &Context, id: FunctionId, doubt: &Doubt) -> Option<Suspicion> {
     let mut steps = STEPS;
+    let suspicion = |site, run| {
+        let (clauses, reason) = (doubt.clauses.clone(), doubt.reason.clone());
+        Suspicion { site, clauses, reason, entry: id, run }
+    };
     for depth in DEPTHS {
         let mut run = unrolled(context, id, depth, &doubt.fair, steps);
-        let mut tries = 0;
+        let (mut tries, mut is_ruled_out) = (0, !run.abandoned && run.trace.cutoffs.is_empty());
         for goal in run.trace.goals.clone().iter().filter(|goal| doubt.origins.contains(&origin_of(goal))) {
-            if tries == TRIES || run.prover.exhausted() || run.prover.follows(goal.path, goal.formula) {
-                continue;
+            if tries == TRIES || run.prover.exhausted() {
+                is_ruled_out = false;
+                break;
             }
             let broken = run.prover.terms.not(goal.formula);
-            if let Found::Inputs(inputs) = inputs::find(&mut run, goal.path, broken) {
-                tries += 1;
-                if let Some(suspicion) = confirm(context, id, doubt, inputs) {
-                    return Some(suspicion);
+            let is_safe = run.prover.follows(goal.path, goal.formula);
+            match if is_safe { Found::Impossible } else { inputs::find(&mut run, goal.path, broken) } {
+                Found::Impossible => continue,
+                Found::Nothing => {}
+                Found::Inputs(inputs) => {
+                    if let Some((site, failure)) = confirm(context, id, doubt, inputs) {
+                        return Some(suspicion(site, Some(failure)));
+                    }
                 }
             }
+            (tries, is_ruled_out) = (tries + 1, false);
+        }
+        if is_ruled_out {
+            return None;
         }
         steps = steps.saturating_sub(run.prover.spent() + 10 * run.statements);
         if steps == 0 || run.abandoned || run.trace.cutoffs.is_empty() {
             break;
         }
     }
-    None
+    let site = doubt.origins.iter().find(|&&site| doubt.is_plain && answers_for(context, id, site))?;
+    Some(suspicion(*site, None))
 }
 
-fn confirm(context: &Context, entry: FunctionId, doubt: &Doubt, inputs: Inputs) -> Option<Suspicion> {
+/// A function that others can call answers for its own contract, so the blame stops at the call.
+fn answers_for(context: &Context, entry: FunctionId, site: SiteRef) -> bool {
+    let function = context.program.function(site.function);
+    site.function == entry
+        || function.provenance == Provenance::User
+            && !function.contract.has_pre
+            && context.has_only_known_callers(site.function)
+}
+
+/// The operation to blame, and the run.
+fn confirm(context: &Context, entry: FunctionId, doubt: &Doubt, inputs: Inputs) -> Option<(SiteRef, Counterexample)> {
     let program = context.program;
     let Outcome::Failed { path, .. } = interp::run(program, entry, &inputs, Limits { steps: STEPS }).outcome else {
         return None;
@@ -59,15 +83,6 @@ fn confirm(context: &Context, entry: FunctionId, doubt: &Doubt, inputs: Inputs) 
     if !path.iter().any(|site| doubt.origins.contains(site)) || context.is_open(*path.last()?) {
         return None;
     }
-    // A function that others can call answers for its own contract, so the blame stops at the call.
-    let is_ours = |site: &&SiteRef| {
-        let function = program.function(site.function);
-        site.function == entry
-            || function.provenance == Provenance::User
-                && !function.contract.has_pre
-                && context.has_only_known_callers(site.function)
-    };
-    let site = *path.iter().take_while(is_ours).last()?;
-    let (clauses, reason) = (doubt.clauses.clone(), doubt.reason.clone());
-    Some(Suspicion { site, clauses, reason, run: Counterexample { entry, inputs, path } })
+    let site = *path.iter().take_while(|&&site| answers_for(context, entry, site)).last()?;
+    Some((site, Counterexample { entry, inputs, path }))
 }

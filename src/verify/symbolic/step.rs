@@ -16,6 +16,10 @@ pub(super) struct Ended;
 
 pub(super) type Flow<T = ()> = Result<T, Ended>;
 
+fn always_fails(statement: &Statement) -> bool {
+    matches!(statement.op, Op::Check(_, Expr::Int(value)) if value == 0)
+}
+
 impl<'a> Executor<'a> {
     pub(super) fn body(&self) -> &'a Body {
         self.current().body.as_ref().expect("only a function with a body is run")
@@ -65,12 +69,11 @@ impl<'a> Executor<'a> {
 
     fn run_block(&mut self, id: BlockId, mut state: State) -> Flow {
         let (block, function) = (&self.body().blocks[id.index()], self.activation().function);
-        let fails = |statement: &Statement| matches!(statement.op, Op::Check(_, Expr::Int(value)) if value == 0);
         let has_code = !block.statements.is_empty() || matches!(block.exit, Exit::Return(_));
         if self.activation().owner == Owner::Itself
             && self.prover.facts.is_choice(state.path)
             && has_code
-            && !block.statements.iter().any(fails)
+            && !block.statements.iter().any(always_fails)
             && !matches!(block.exit, Exit::Stop)
         {
             self.trace.branches.push(state.path);
@@ -105,6 +108,7 @@ impl<'a> Executor<'a> {
                     let Some(state) = state else { continue };
                     if self.prover.facts.is_choice(state.path) {
                         self.remark(state.path, block.loc, Remark::Guard);
+                        self.note_null_side(state.path, *next);
                     }
                     self.arrive(*next, state);
                 }
@@ -113,6 +117,21 @@ impl<'a> Executor<'a> {
             Exit::Stop => {}
         }
         Ok(())
+    }
+
+    /// A function that tests a parameter for null expects null, even if all that it then does is skip something.
+    fn note_null_side(&mut self, path: Path, next: BlockId) {
+        let Some((guard, _)) = self.prover.facts.last_choice(path) else { return };
+        let (block, terms) = (&self.body().blocks[next.index()], &mut self.prover.terms);
+        let &[object] = &terms.leaves(guard)[..] else { return };
+        let gives_up = matches!(block.exit, Exit::Stop) || block.statements.iter().any(always_fails);
+        if terms.is_zero(object) == guard
+            && !gives_up
+            && self.objects.find(object).is_some_and(|it| it.kind == super::Kind::Entry && it.depth == 0)
+            && self.activation().owner == Owner::Itself
+        {
+            self.trace.branches.push(path);
+        }
     }
 
     pub(super) fn remark(&mut self, path: Path, loc: Loc, remark: Remark) {

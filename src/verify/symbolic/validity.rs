@@ -263,7 +263,7 @@ impl Executor<'_> {
         self.trace.reliances.iter().for_each(|it| groups.entry(it.object).or_default().push(*it));
         for (object, reliances) in groups {
             let is_needless =
-                |it: &Reliance| it.unaided != Term::FALSE && self.prover.proves(it.path, it.unaided, Effort::Light);
+                |it: &Reliance| it.unaided != Term::FALSE && self.prover.proves(it.path, it.unaided, Effort::Full);
             if reliances.iter().all(is_needless) {
                 let usage = &mut self.objects.get_mut(object).usage;
                 usage

@@ -22,6 +22,8 @@ const MAX_SPANS: usize = 24;
 const MAX_EFFECTS: usize = 160;
 
 type Cell = (Pointer, Shape, Option<Member>);
+/// Where an event writes, as a zone and as a start and size if it has them, and how.
+type Scrambled = (Zone, Option<(Pointer, Term)>, Scrambling);
 
 /// How much of what the body does callers may rely on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -364,7 +366,7 @@ impl Describer<'_, '_> {
         [self.links(), effects, finals].concat()
     }
 
-    fn kind_of(&self, event: Event, zone: Zone) -> Option<(Zone, Option<(Pointer, Term)>, Scrambling)> {
+    fn kind_of(&self, event: Event, zone: Zone) -> Option<Scrambled> {
         match event {
             Event::ScrambleZone(how) => Some((zone, None, how)),
             Event::Scramble { to, size, how, .. } => Some((zone, Some((to, size)), how)),

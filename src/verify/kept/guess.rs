@@ -142,9 +142,10 @@ fn merged(questions: Vec<Question>) -> Vec<Question> {
 fn constants(program: &Program, writers: &BTreeSet<FunctionId>, range: Interval) -> BTreeSet<i128> {
     let mut found = BTreeSet::new();
     for &writer in writers {
-        each_part(program.function(writer), |part| match part {
-            Expr::Int(value) => found.extend(i128::try_from(*value).into_iter().flat_map(|value| [value - 1, value])),
-            _ => {}
+        each_part(program.function(writer), |part| {
+            if let Expr::Int(value) = part {
+                found.extend(i128::try_from(*value).into_iter().flat_map(|value| [value - 1, value]));
+            }
         });
     }
     found.retain(|&value| range.low < value && value < range.high);
@@ -260,7 +261,7 @@ impl Survey {
                 .filter(|field| is_integer(field.ty) && field.bits.is_none() && !plain.contains_key(&field.offset))
             {
                 let shape = Shape::of(program, field.ty, None);
-                if !named.contains(&(record, field.offset)) && !(held.contains(&record) && shapes.contains(&shape)) {
+                if !(named.contains(&(record, field.offset)) || held.contains(&record) && shapes.contains(&shape)) {
                     continue;
                 }
                 let sizes = plain.iter().filter(|entry| {

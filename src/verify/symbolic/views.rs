@@ -136,7 +136,6 @@ impl Executor<'_> {
     }
 
     /// Scalars may be viewed as one another, and a struct as any part of it.
-
     pub(super) fn types_may_overlap(&self, a: TypeId, b: TypeId) -> bool {
         let is_record = |ty| matches!(self.program.ty(ty).kind, TypeKind::Record { .. });
         !(is_record(a) || is_record(b)) || embeds(self.program, a, b) || embeds(self.program, b, a)

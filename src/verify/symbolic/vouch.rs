@@ -20,10 +20,12 @@ pub enum Leftover {
     Stray(TypeId),
 }
 
+type PlaceTest = dyn Fn(&mut Executor, Pointer) -> bool;
+
 /// The end of an iteration or of a call, after which only some places keep their names.
 pub struct Vouching {
     pub state: State,
-    pub survives: Box<dyn Fn(&mut Executor, Pointer) -> bool>,
+    pub survives: Box<PlaceTest>,
     pub leftovers: IndexSet<Leftover>,
     searched: Vec<Pointer>,
 }

@@ -44,7 +44,7 @@ fn a_mistyped_annotation_is_explained() {
         ("pre()", "5: expected an expression before `)`"),
         ("pre(disjoint(x))", "5: `disjoint` takes two or more arguments"),
         ("keep(x)", "1: `keep` belongs between the head of a loop and its body"),
-        ("requires(x)", "1: unknown annotation or attribute `requires`"),
+        ("requires(x)", "1: unknown annotation or attribute `requires`; write `pre`"),
     ];
     for (clause, error) in table {
         let found = read(&format!("#include <ecv.h>\nint f(int x)\n{clause}\n{{ return x; }}\nint after;"));

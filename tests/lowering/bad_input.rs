@@ -17,7 +17,7 @@ fn each_error_names_its_line_and_spares_the_rest() {
         ("int bad(void) { 1 = 2; }", "this is not an lvalue"),
         ("int bad(void) { int a[2] = {[2] = 1}; }", "the index 2 lies outside `int[2]`"),
         ("int bad(int n) _ecv_pre(m > 0) { return n; }", "`m` is not declared"),
-        ("int bad(int *p) _ecv_pre(p.size > 0) { return 0; }", "there is no ghost member `size`"),
+        ("int bad(int *p) _ecv_pre(p.size > 0) { return 0; }", "unknown ghost member `size`; the nearest is `slice`"),
         ("int bad(int n) { _ecv_ghost(n = 1;) return n; }", "ghost code may change only ghost variables"),
     ];
     for (text, message) in cases {

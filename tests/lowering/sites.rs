@@ -83,9 +83,9 @@ void barrier(void) { __asm__ volatile("" ::: "memory"); } // here
 _Complex double square(_Complex double z) { return z * z; } // here
 void *unknown_library(time_t *t) { return gmtime(t); } // here
 void dead(void) { if (0) __asm__("nop"); }
-int claim(int n) _ecv_post(_ecv_result == (_ecv_that k _ecv_in 0..9 :- k == n)) { return n; } // here
+int claim(double *p) _ecv_post(+ _ecv_over p.all > 0) { return 0; } // here
 int captured(int *p) _ecv_post((_ecv_let k = *p; _ecv_old(p[k]) == 0)) { return 0; } // here
-int lost(int n) _ecv_pre(n == (_ecv_any k _ecv_in 0..9 :- k > 3));
+int lost(int n) _ecv_pre(_ecv_forall double x :- x != n);
 int caller(void) { return lost(4); } // here"#;
     marked(source, Check::Unsupported, &Settings::default());
 }

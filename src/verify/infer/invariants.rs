@@ -13,8 +13,6 @@ const LARGE_BODY: usize = 80;
 pub struct Invariants {
     /// For each of the trace's loops, what is proved of its head.
     pub proved: Vec<Vec<Term>>,
-    /// Stands for every quantifier's variable where formulas are compared.
-    variable: Option<Term>,
 }
 
 struct Trial {
@@ -59,17 +57,17 @@ impl Invariants {
 
     /// Puts on trial the new candidates that hold on entry, and weaker forms of the others.
     fn on_entry(
-        &mut self,
+        &self,
         run: &mut Executor,
         (index, found): (usize, &CutLoop),
         mut fresh: Vec<Candidate>,
         (depth, stage): (Depth, Stage),
     ) -> Vec<Trial> {
-        let variable = *self.variable.get_or_insert_with(|| run.prover.terms.bound_variable());
-        let proved: Vec<_> = self.proved[index].iter().map(|&it| shape(&mut run.prover.terms, it, variable)).collect();
+        // Each search gives its quantifiers new variables.
+        let proved: Vec<Term> = self.proved[index].iter().map(|&it| run.prover.terms.representative(it)).collect();
         let is_known = |run: &mut Executor, candidate: &Candidate| {
             !proved.is_empty()
-                && (proved.contains(&shape(&mut run.prover.terms, candidate.head, variable))
+                && (proved.contains(&run.prover.terms.representative(candidate.head))
                     || run.prover.evident(found.head.path, candidate.head))
         };
         fresh.retain(|it| (stage != Stage::Bounds || is_bound(&run.prover.terms, it.head)) && !is_known(run, it));
@@ -89,15 +87,6 @@ impl Invariants {
             |candidate: Candidate| Trial { candidate, switch: facts.attach(terms, found.head.path, candidate.head) };
         variants.into_iter().map(trial).collect()
     }
-}
-
-/// The same for formulas that differ only in their quantifiers' variables.
-fn shape(terms: &mut Terms, formula: Term, common: Term) -> Vec<Term> {
-    let parts = terms.disjuncts(formula).into_iter().flat_map(|way| match *terms.node(way) {
-        Node::Forall { variable, low, high, body } => vec![low, high, terms.replace(body, variable, common)],
-        _ => vec![way],
-    });
-    parts.collect()
 }
 
 fn is_bound(terms: &Terms, formula: Term) -> bool {

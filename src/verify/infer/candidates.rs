@@ -1,6 +1,7 @@
 //! Formulas that may be invariants of a loop, drawn from how its variables move and what is tested.
 
 mod claims;
+mod elements;
 mod growth;
 mod ranges;
 mod steps;
@@ -80,6 +81,8 @@ pub fn of_loop(run: &mut Executor, index: usize, depth: Depth, open: &[Term]) ->
     generator.movements(depth);
     generator.growth(open);
     generator.strings(open);
+    generator.kept_contents(open);
+    generator.narrow_counters();
     tests.iter().for_each(|&(test, own)| generator.around(test, own || depth == Depth::Thorough));
     generator.over_ranges(depth);
     generator.claimed(&tests);
@@ -312,6 +315,20 @@ impl Generator<'_, '_> {
             .collect();
         for (index, &a) in irregular.iter().enumerate() {
             for (&b, sign) in irregular[..index].iter().flat_map(|b| [(b, 1), (b, -1)]) {
+                let change =
+                    Linear::atom(a).combine(1, &Linear::atom(b), sign).map_or(Term::ZERO, |sum| self.change(&sum));
+                self.add_equality(change, Term::ZERO);
+            }
+        }
+        // A pointer that an inner loop advances, by what a count falls at once.
+        let steady = self
+            .found
+            .variables
+            .iter()
+            .enumerate()
+            .filter(|it| self.steps.constant(it.0).is_some_and(|step| step.abs() > 1));
+        for b in steady.map(|it| it.1.head).take(2).collect::<Vec<_>>() {
+            for (&a, sign) in irregular.iter().flat_map(|a| [(a, 1), (a, -1)]) {
                 let change =
                     Linear::atom(a).combine(1, &Linear::atom(b), sign).map_or(Term::ZERO, |sum| self.change(&sum));
                 self.add_equality(change, Term::ZERO);

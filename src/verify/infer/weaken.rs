@@ -1,9 +1,10 @@
 //! From a goal at some point of a function to conditions on its entry that would give it.
 
+use super::contents::{self, Contents};
 use super::{lengths, subjects};
 use crate::ir::TypeKind;
 use crate::logic::{Bound, Linear, Node, Operator, Path, Prover, Term};
-use crate::verify::symbolic::{Executor, Meaning, Part, Variable};
+use crate::verify::symbolic::{Executor, Meaning, Memory, Part, Variable};
 
 const MAX_DEPTH: u32 = 7;
 const FUEL: u32 = 260;
@@ -233,7 +234,17 @@ impl Weakener<'_, '_> {
             }),
             Node::AtMostZero(excess) => {
                 let options = self.at_most_zero(path, self.run.prover.terms.linear(excess), depth);
-                if options.is_empty() { self.for_contents(path, goal) } else { options }
+                // A table may well have an entry for every byte, but not for every wider value.
+                let is_wide = |&it: &Term| {
+                    !self.run.on_entry(it)
+                        && self.run.prover.terms.range(it).high > 255
+                        && contents::is_element(self.run, it)
+                };
+                if options.is_empty() || subjects(&self.run.prover.terms, goal).iter().any(is_wide) {
+                    best([self.for_contents(path, goal), options].concat())
+                } else {
+                    options
+                }
             }
             _ if self.quotable(goal) => self.quoted(goal),
             Node::IsZero(difference) => {
@@ -531,49 +542,8 @@ impl Weakener<'_, '_> {
         all
     }
 
-    /// A goal about the element at a moving index, as one about all that the index passes.
     fn for_contents(&mut self, path: Path, goal: Term) -> Proposals {
-        let terms = &mut self.run.prover.terms;
-        let moving: Vec<Term> = terms.leaves(goal).iter().copied().filter(|&leaf| terms.symbol_age(leaf) > 0).collect();
-        let &[index] = &moving[..] else { return Vec::new() };
-        if !terms.children(index).is_empty()
-            || subjects(terms, goal).iter().all(|&subject| terms.age(subject) == 0 || subject == index)
-        {
-            return Vec::new();
-        }
-        self.run.prover.facts.focus(path);
-        let ends = [false, true].map(|above| {
-            let bounds = self.run.prover.facts.bounds(&mut self.run.prover.terms, index, above, 40);
-            let terms = &mut self.run.prover.terms;
-            let sign = if above { 1 } else { -1 };
-            let usable =
-                |bound: &Bound| bound.given == Term::TRUE && terms.linear(bound.excess).coefficient(index) == sign;
-            let bounds: Vec<Bound> = bounds.into_iter().filter(usable).collect();
-            let limits: Vec<(bool, Term)> = bounds
-                .iter()
-                .map(|bound| (self.run.prover.facts.is_choice(bound.at), terms.add_scaled(index, bound.excess, -sign)))
-                .collect();
-            let own = terms.range(index).low;
-            let fallback = (!above && own == 0).then_some(Term::ZERO);
-            let limits: Vec<_> = limits.into_iter().filter(|limit| terms.age(limit.1) == 0).collect();
-            let chosen = limits.iter().find(|limit| limit.0).or(limits.last()).map(|limit| limit.1);
-            let tightest = limits.iter().filter_map(|limit| Some((terms.gap(limit.1, chosen?)? * sign, limit.1))).min();
-            tightest.map(|limit| limit.1).or(fallback)
-        });
-        let [Some(low), Some(high)] = ends else { return Vec::new() };
-        let about_element = |run: &mut Executor, guard: Term| {
-            let terms = &mut run.prover.terms;
-            let only_index = terms.leaves(guard).iter().all(|&leaf| leaf == index || terms.symbol_age(leaf) == 0);
-            only_index
-                && terms.size(guard) < 60
-                && subjects(terms, guard).iter().any(|&subject| subject != index && terms.age(subject) > 0)
-        };
-        let guards: Vec<Term> = self.run.prover.facts.guards(Path::ROOT, path).collect();
-        let guards: Vec<Term> = guards.into_iter().filter(|&guard| about_element(self.run, guard)).take(3).collect();
-        let terms = &mut self.run.prover.terms;
-        let (premise, variable) = (terms.all(guards), terms.bound_variable());
-        let body = terms.implies(premise, goal);
-        let body = terms.replace(body, index, variable);
-        vec![Proposal { conditions: vec![terms.forall(variable, low, high, body)], cost: 10 }]
+        let claim = Contents::of(self.run, path, goal).map(|contents| contents.in_memory(self.run, Memory::ENTRY));
+        claim.map(|claim| Proposal { conditions: vec![claim], cost: 8 }).into_iter().collect()
     }
 }

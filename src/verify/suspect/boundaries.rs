@@ -9,8 +9,16 @@ use crate::verify::infer::subjects;
 use crate::verify::print::Printer;
 use crate::verify::symbolic::{Executor, Goal};
 
-/// The operations behind such clauses, each with the reason to doubt it.
-pub fn excluded(attempt: &mut Attempt) -> Vec<(SiteRef, String)> {
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Boundary {
+    /// The operation behind the clause.
+    pub origin: SiteRef,
+    pub reason: String,
+    /// Whether the operation itself is known to fail there, and not only the clause.
+    pub is_plain: bool,
+}
+
+pub fn excluded(attempt: &mut Attempt) -> Vec<Boundary> {
     let Attempt { run, precondition, .. } = attempt;
     let goals = run.trace.goals.clone();
     let asserted = goals.iter().filter(|goal| run.program.site(goal.site).check == Check::Assertion);
@@ -21,7 +29,7 @@ pub fn excluded(attempt: &mut Attempt) -> Vec<(SiteRef, String)> {
         let Some(goal) = goal.filter(|_| !is_authors_word(run, clause.origin)) else { continue };
         if let Some(test) = goals.iter().filter(|it| origin_of(it) == clause.origin).find_map(|it| loose_test(run, it))
         {
-            found.push((clause.origin, test));
+            found.push(Boundary { origin: clause.origin, reason: test, is_plain: true });
             continue;
         }
         let tests = tests_before(run, goal, &asserted);
@@ -43,7 +51,8 @@ pub fn excluded(attempt: &mut Attempt) -> Vec<(SiteRef, String)> {
                 never.into_iter().all(&mut is_impossible) && !is_impossible(inside)
             });
             if let Some(text) = is_exact.then(|| Printer::new(run).print(boundary)).flatten() {
-                found.push((clause.origin, format!("it excludes `{text}`, which the function's own test admits")));
+                let reason = format!("it excludes `{text}`, which the function's own test admits");
+                found.push(Boundary { origin: clause.origin, reason, is_plain: false });
                 break;
             }
         }

@@ -34,7 +34,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub struct Doubts {
     own: Vec<Doubt>,
     /// The operations whose clauses exclude a tested boundary. A static function's callers inherit them.
-    boundaries: Vec<(SiteRef, String)>,
+    boundaries: Vec<boundaries::Boundary>,
     bounds: Vec<state::Bound>,
 }
 
@@ -104,7 +104,7 @@ pub fn doubts(attempt: &mut Attempt) -> Doubts {
 /// Adds a suspicion for each doubt that a run bears out.
 pub fn judge(shared: &Shared, reuse: &Reuse, all: &mut [Verified]) {
     let escapes = state::escapes(shared, reuse, all);
-    let boundaries: FxHashMap<FunctionId, Vec<(SiteRef, String)>> =
+    let boundaries: FxHashMap<FunctionId, Vec<boundaries::Boundary>> =
         all.iter_mut().map(|each| (each.result.function, std::mem::take(&mut each.doubts.boundaries))).collect();
     let exposed = all.par_iter_mut().filter(|each| !shared.has_only_known_callers(each.result.function));
     exposed.for_each(|verified| {
@@ -112,8 +112,11 @@ pub fn judge(shared: &Shared, reuse: &Reuse, all: &mut [Verified]) {
         let mut doubts = std::mem::take(&mut verified.doubts.own);
         let helpers = callees(shared, id, |callee| !pre.is_empty() && shared.has_only_known_callers(callee));
         let excluded = helpers.iter().filter_map(|helper| boundaries.get(helper)).flatten();
-        for (origin, reason) in excluded.filter(|it| pre.iter().any(|clause| clause.origin == it.0)) {
-            doubts.push(Doubt { is_plain: true, ..Doubt::of_origin(pre, *origin, reason.clone()) });
+        for boundary in excluded.filter(|it| pre.iter().any(|clause| clause.origin == it.origin)) {
+            doubts.push(Doubt {
+                is_plain: boundary.is_plain,
+                ..Doubt::of_origin(pre, boundary.origin, boundary.reason.clone())
+            });
         }
         doubts.extend(escapes.get(&id).into_iter().flatten().cloned());
         let confirmed = |doubt: &Doubt| {

@@ -18,3 +18,12 @@ int read_anyway_bad(const int *value)
         misses++;
     return *value; // expect: violated null
 }
+
+void note(int value);
+
+void count_anyway_bad(int *count)
+{
+    if (count != NULL)
+        note(0);
+    *count = 0; // expect: violated null
+}

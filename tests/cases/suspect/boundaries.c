@@ -56,3 +56,13 @@ int successor_of_lesser(int a, int b)
 {
     return a <= b ? a + 1 : b;
 }
+
+int deepest(const char *text, unsigned length)
+{
+    char open[32];
+    int depth = 0;
+    for (unsigned i = 0; i < length && depth <= 32; i++)
+        if (text[i] == '(')
+            open[depth++] = text[i]; // expect: unproved suspect-contract
+    return depth;
+}

@@ -7,6 +7,9 @@ use crate::verify::symbolic::Variable;
 /// A sum of larger terms overflows too soon for a bound on their number to be of use.
 const LARGEST_TERM: i128 = 1 << 24;
 
+/// How far an iteration may take a counter past its limit.
+const HEADROOM: i128 = 16;
+
 impl Generator<'_, '_> {
     /// Only for variables that an open goal speaks of.
     pub(super) fn growth(&mut self, open: &[Term]) {
@@ -25,6 +28,25 @@ impl Generator<'_, '_> {
                 Some(0) => {}
                 Some(step) => variables.iter().for_each(|other| self.divisions((variable, step), other.1)),
                 None => counters.iter().take(2).for_each(|&counter| self.sum(counter, variable)),
+            }
+        }
+    }
+
+    /// A counter that is narrower than its limit only rises if that limit is one that it can pass.
+    pub(super) fn narrow_counters(&mut self) {
+        for Variable { head, entry, .. } in self.found.variables.clone() {
+            for excess in self.limits.clone() {
+                let terms = &mut self.run.prover.terms;
+                let (limit, most) = (terms.sub(head, excess), terms.range(head).high);
+                if terms.age(limit) == 0
+                    && terms.value(limit).is_none()
+                    && terms.range(limit).high > most.saturating_mul(2)
+                {
+                    let roomy = terms.int(most - HEADROOM);
+                    let (fits, rises) = (terms.at_most(limit, roomy), terms.at_most(entry, head));
+                    let rises = terms.implies(fits, rises);
+                    self.add(rises, false);
+                }
             }
         }
     }

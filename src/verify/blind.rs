@@ -1,23 +1,29 @@
 //! What a function can do at most, told from its text alone, for when its analysis gives no answer.
 
 use super::context::Shared;
-use super::summary::{Area, Change, Effect, Outcome};
+use super::summary::{Area, Change, Content, Effect, Outcome, Scrambling};
 use super::symbolic::Definedness;
-use crate::ir::{Callee, Expr, FunctionId, GlobalId, Op, Program, Provenance, RegId, TypeId, TypeKind, Unary};
-use std::collections::BTreeSet;
+use crate::ir::{Callee, Expr, FunctionId, GlobalId, Member, Op, Program, Provenance, RegId, TypeId, TypeKind, Unary};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// More statics than this are not told apart.
 const MAX_STATICS: usize = 12;
+const MAX_MEMBERS: usize = 16;
 
 #[derive(Default)]
 struct Reach {
     /// The statics that it may change, or change memory through.
     statics: BTreeSet<GlobalId>,
+    /// Whether it names a variable that is not static, and whether it calls code from outside.
     externals: bool,
+    calls_outside: bool,
     anywhere: bool,
     /// What the pointers that it frees point to; `None` for any.
     frees: BTreeSet<Option<TypeId>>,
     stores_pointers: bool,
+    /// The members that it stores to, and whether it writes anything else that is not its own.
+    members: BTreeMap<Member, Content>,
+    writes_bytes: bool,
 }
 
 /// It may write whatever it can reach, except the targets of its pointers to `const`.
@@ -45,6 +51,18 @@ pub fn outcome(shared: &Shared, id: FunctionId) -> Outcome {
     let areas = if reach.anywhere || function.variadic { vec![Area::Anywhere] } else { areas };
     let mut outcome = Outcome::anything_in(areas.clone(), Definedness::Kept, false);
     outcome.effects.retain(|effect| reach.stores_pointers || !matches!(effect.change, Change::Link(..)));
+    if !reach.writes_bytes && !reach.calls_outside && reach.members.len() <= MAX_MEMBERS {
+        outcome.effects.retain(|effect| matches!(effect.change, Change::Link(..)));
+        for (&member, &content) in &reach.members {
+            let how = Scrambling { member: Some(member), content, ..Scrambling::PLAIN };
+            outcome.effects.push(Effect::always(Change::ScrambleAreas { areas: areas.clone(), how }));
+        }
+    }
+    if reach.calls_outside {
+        let (areas, how) =
+            ([&areas[..], &[Area::Externals]].concat(), Scrambling { external: true, ..Scrambling::PLAIN });
+        outcome.effects.extend([Change::Hand(areas.clone()), Change::ScrambleAreas { areas, how }].map(Effect::always));
+    }
     outcome.effects.extend(reach.frees.into_iter().map(|ty| Effect::always(Change::FreeSome(areas.clone(), ty))));
     outcome
 }
@@ -65,7 +83,8 @@ impl Reach {
 
     fn add_function(&mut self, shared: &Shared, id: FunctionId, outermost: bool) {
         let (program, function) = (shared.program, shared.program.function(id));
-        self.externals |= function.body.is_none() && function.provenance != Provenance::Library;
+        self.calls_outside |= function.body.is_none() && function.provenance != Provenance::Library;
+        self.writes_bytes |= function.body.is_none() && function.contract.writes.iter().flatten().next().is_some();
         function.contract.writes.iter().flatten().for_each(|span| self.add(program, &span.pointer));
         for block in function.body.iter().flat_map(|body| &body.blocks) {
             for op in block.statements.iter().map(|statement| &statement.op).filter(|op| !matches!(op, Op::Check(..))) {
@@ -88,15 +107,33 @@ impl Reach {
                         self.frees.insert(target);
                     }
                 }
-                self.stores_pointers |= match op {
-                    Op::Store(access, _) => leads_to_data(program, access.ty),
-                    other => matches!(other, Op::Copy { .. }),
+                self.add_write(program, op);
+                let is_outside = |candidates: &[FunctionId]| {
+                    !candidates.iter().any(|&it| super::callbacks::is_allocator(program, it, 2))
                 };
-                self.externals |= matches!(op, Op::Unsupported { clobbers_memory: true, .. })
-                    || matches!(op, Op::Call(call) if matches!(call.callee, Callee::Indirect { .. }));
+                self.calls_outside |= matches!(op, Op::Unsupported { clobbers_memory: true, .. })
+                    || matches!(op, Op::Call(call) if matches!(&call.callee, Callee::Indirect { candidates, .. } if is_outside(candidates)));
                 op.expressions().for_each(|expr| self.add(program, expr));
             }
             block.exit.expression().into_iter().for_each(|expr| self.add(program, expr));
+        }
+    }
+
+    fn add_write(&mut self, program: &Program, op: &Op) {
+        match op {
+            Op::Store(access, value) => {
+                let link = leads_to_data(program, access.ty) && *value != Expr::Null;
+                self.stores_pointers |= link;
+                match access.member {
+                    _ if matches!(access.pointer, Expr::Local(_)) => {}
+                    Some(member) if link => _ = self.members.insert(member, Content::Bytes),
+                    Some(member) => _ = self.members.entry(member).or_insert(Content::Zeros),
+                    None => self.writes_bytes = true,
+                }
+            }
+            Op::Copy { .. } => (self.stores_pointers, self.writes_bytes) = (true, true),
+            Op::Fill { .. } => self.writes_bytes = true,
+            _ => {}
         }
     }
 

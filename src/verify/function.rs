@@ -94,7 +94,7 @@ pub fn first_attempt<'a>(context: &'a Context<'a>, id: FunctionId, given: Given)
             break;
         }
     }
-    best
+    if matches!(given, Given::Infer) { super::audit::keeping_all_code(best, budget) } else { best }
 }
 
 /// The calls of small leaf functions whose results an open goal speaks of.

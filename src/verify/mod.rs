@@ -2,6 +2,7 @@
 //! and proved, and what stays open is searched for a failing input.
 
 mod attempt;
+mod audit;
 mod blind;
 mod call_graph;
 mod callbacks;

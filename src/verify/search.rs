@@ -43,6 +43,8 @@ struct Search<'a> {
     refutable: BTreeSet<SiteId>,
     /// Those of which that is so whatever memory held on entry.
     certain: BTreeSet<SiteId>,
+    /// For those that are calls, what it is in the callee that is sure to fail.
+    certain_origins: BTreeMap<SiteId, BTreeSet<SiteRef>>,
     findings: Findings,
     budget: u64,
 }
@@ -71,8 +73,13 @@ pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Op
     };
     attempt.run.prover.allow(budget / 4);
     let goals = attempt.open.clone();
+    let mut certain_origins = BTreeMap::<SiteId, BTreeSet<SiteRef>>::new();
     let certain: BTreeSet<SiteId> = if context.infers_precondition(id) {
-        goals.iter().filter(|goal| is_certain(attempt, goal)).map(|goal| goal.site.site).collect()
+        let sure: Vec<&Goal> = goals.iter().filter(|goal| is_certain(attempt, goal)).collect();
+        for (site, origin) in sure.iter().filter_map(|goal| Some((goal.site.site, goal.origin?))) {
+            certain_origins.entry(site).or_default().insert(origin);
+        }
+        sure.iter().map(|goal| goal.site.site).collect()
     } else {
         wanted.clone()
     };
@@ -86,8 +93,17 @@ pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Op
                     goal.site.site == site && goal.note != Some(UNKNOWN_POINTER) && !rests_on_memory(run, goal)
                 }))
     });
-    let mut search =
-        Search { context, entry: id, subject: id, wanted, refutable, certain, findings: Findings::default(), budget };
+    let mut search = Search {
+        context,
+        entry: id,
+        subject: id,
+        wanted,
+        refutable,
+        certain,
+        certain_origins,
+        findings: Findings::default(),
+        budget,
+    };
     if summary.pre.is_empty() {
         match exhaust::all_inputs(run) {
             Some(inputs) => search.run_all(inputs),
@@ -134,6 +150,7 @@ pub fn from_callers(context: &Context, verified: &mut Verified) {
             subject,
             refutable: wanted.clone(),
             certain: wanted.clone(),
+            certain_origins: BTreeMap::new(),
             wanted,
             findings: Findings::default(),
             budget: OPEN_STEPS,
@@ -329,8 +346,14 @@ impl<'a> Search<'a> {
         };
         let site = path[at].site;
         let by_accident = (!inputs.objects.is_empty() || inputs.arguments.contains(&Scalar::Null))
-            && source.as_ref().is_none_or(|source| source.1.site.site != site);
-        if by_accident && !self.certain.contains(&site) {
+            && source.as_ref().is_none_or(|(_, goal)| {
+                goal.site.site != site || goal.origin.is_some_and(|origin| !path.contains(&origin))
+            });
+        let elsewhere = self
+            .certain_origins
+            .get(&site)
+            .is_some_and(|origins| !inputs.objects.is_empty() && !path.iter().any(|step| origins.contains(step)));
+        if elsewhere || by_accident && !self.certain.contains(&site) {
             return;
         }
         // A callee's own finding is not the caller's too.

@@ -8,7 +8,7 @@ pub mod lengths;
 pub mod outcome;
 pub mod posts;
 pub mod precondition;
-mod sense;
+pub mod sense;
 mod solve;
 pub mod variants;
 mod weaken;

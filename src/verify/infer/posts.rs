@@ -39,14 +39,14 @@ pub struct Output {
 
 /// The formulas over the outputs' variables that hold on return.
 pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
-    let open: Vec<Output> = outputs
-        .iter()
-        .copied()
-        .filter(|output| {
-            !output.settled && !matches!(output.role, Role::Cell(_, Shape { scalar: Scalar::Float(_), .. }))
-        })
-        .take(MAX_OUTPUTS)
-        .collect();
+    let is_open = |output: &&Output| {
+        !output.settled && !matches!(output.role, Role::Cell(_, Shape { scalar: Scalar::Float(_), .. }))
+    };
+    let (flags, values): (Vec<Output>, Vec<Output>) =
+        outputs.iter().filter(is_open).partition(|output| output.role == Role::Flag);
+    let (flags, mut open) = (&flags[..flags.len().min(2 * MAX_OUTPUTS)], values);
+    open.truncate(MAX_OUTPUTS);
+    open.extend(flags);
     if open.is_empty() {
         return Vec::new();
     }
@@ -55,6 +55,8 @@ pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
     let mut values: Memo = outputs.iter().map(|output| (output.variable, output.value)).collect();
     let terms = &mut run.prover.terms;
     let goals: Vec<Term> = candidates.iter().map(|&candidate| terms.substitute(candidate, &mut values)).collect();
+    let of_flags = |&at: &usize| matches!(subjects(terms, candidates[at])[..], [only] if flags.iter().any(|flag| flag.variable == only));
+    let groups: (Vec<usize>, Vec<usize>) = (0..goals.len()).partition(of_flags);
     let kinds = match outputs.iter().find(|output| matches!(output.role, Role::Result | Role::NullResult)) {
         Some(result) => kinds_of(run, result),
         None => vec![Term::TRUE],
@@ -66,7 +68,17 @@ pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
         if matches!(run.prover.satisfy(exit, case, Effort::Light), Answer::Impossible) {
             posts.push(run.prover.terms.not(kind));
         } else {
-            by_kind.push((kind, those_that_hold(&mut run.prover, exit, case, &goals)));
+            // What is initialised is asked apart, so that hard arithmetic cannot crowd it out.
+            let mut holds = vec![false; goals.len()];
+            for group in [&groups.0, &groups.1].into_iter().filter(|group| !group.is_empty()) {
+                let own: Vec<Term> = group.iter().map(|&at| goals[at]).collect();
+                run.prover.allow(STEPS_PER_KIND);
+                group
+                    .iter()
+                    .zip(those_that_hold(&mut run.prover, exit, case, &own))
+                    .for_each(|(&at, held)| holds[at] = held);
+            }
+            by_kind.push((kind, holds));
         }
     }
     if by_kind.is_empty() {

@@ -43,6 +43,10 @@ impl Precondition {
         self.clauses.drain(length..).for_each(|clause| run.prover.facts.set(clause.switch, false));
     }
 
+    pub fn switch(&self, run: &mut Executor, clause: usize, on: bool) {
+        run.prover.facts.set(self.clauses[clause].switch, on);
+    }
+
     /// Does `work` with the clauses off.
     pub fn without<T>(&self, run: &mut Executor, work: impl FnOnce(&mut Executor) -> T) -> T {
         self.clauses.iter().for_each(|clause| run.prover.facts.set(clause.switch, false));
@@ -264,10 +268,14 @@ fn guarded(run: &mut Executor, condition: Term, guards: &[Term], all: bool) -> T
         let lower_limit = matches!(run.prover.terms.node(guard), Node::AtMostZero(excess) if run.prover.terms.linear(*excess).constant > 0 && !of_pointers);
         let matters = about.iter().any(|subject| own.contains(subject)) && !(plain_length && lower_limit)
             || sense::selects_mode(run, guard, &own);
-        if (all || matters) && kept.len() < MAX_GUARDS && can_be_said(run, guard) {
+        if (all || matters && !sense::compares_pointers(run, guard))
+            && kept.len() < MAX_GUARDS
+            && can_be_said(run, guard)
+        {
             kept.push(guard);
         }
     }
+    sense::drop_other_cases(run, &mut kept);
     // A guard that reads through a pointer needs that pointer's own test.
     let read_through: Vec<Term> = kept.iter().flat_map(|&guard| topics(run, guard)).collect();
     let read_through: Vec<Term> = read_through.into_iter().filter(|&topic| run.objects.find(topic).is_some()).collect();

@@ -11,7 +11,7 @@ fn null_tested(run: &mut Executor, formula: Term) -> Option<Term> {
 }
 
 /// Whether the formula compares where two pointers lead.
-fn compares_pointers(run: &Executor, formula: Term) -> bool {
+pub fn compares_pointers(run: &Executor, formula: Term) -> bool {
     let about = subjects(&run.prover.terms, formula);
     let is_object = |&subject: &Term| run.objects.find(subject).is_some();
     let is_offset = |&subject: &Term| matches!(run.meaning(subject), Some(Meaning::PartOf(_, Part::Offset)));
@@ -43,6 +43,27 @@ pub fn is_evasive(run: &mut Executor, condition: Term, goal: Term) -> bool {
         let coincide = matches!(run.prover.terms.node(way), Node::IsZero(_)) && compares_pointers(run, way);
         zero_count || coincide || null_tested(run, way).is_some()
     })
+}
+
+/// Whether one way to meet the clause is to give more or better memory, which code cannot test for.
+pub fn asks_only_for_memory(run: &mut Executor, clause: Term) -> bool {
+    run.prover.terms.disjuncts(clause).into_iter().any(|way| {
+        let negation = run.prover.terms.not(way);
+        let of_memory = |&subject: &Term| {
+            matches!(run.meaning(subject), Some(Meaning::PartOf(_, Part::Before | Part::After) | Meaning::Freeable))
+        };
+        subjects(&run.prover.terms, way).iter().any(of_memory) || way == clause && null_tested(run, negation).is_some()
+    })
+}
+
+/// Drops each `x != a` where `x == b` is among the guards, as the cases of a `switch` give.
+pub fn drop_other_cases(run: &Executor, guards: &mut Vec<Term>) {
+    let terms = &run.prover.terms;
+    let tested = |test: Term| {
+        if let Node::IsZero(difference) = *terms.node(test) { Some(terms.linear(difference).parts) } else { None }
+    };
+    let fixed: Vec<_> = guards.iter().filter_map(|&guard| tested(guard)).collect();
+    guards.retain(|&guard| !matches!(*terms.node(guard), Node::Not(test) if tested(test).is_some_and(|parts| fixed.contains(&parts))));
 }
 
 /// Whether the guard tests a parameter for one value, and the condition is about memory that lies

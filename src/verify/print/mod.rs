@@ -208,7 +208,13 @@ impl<'r, 'a> Printer<'r, 'a> {
             let extents = leaves
                 .iter()
                 .any(|&leaf| matches!(printer.run.meaning(leaf), Some(Meaning::PartOf(_, Part::After | Part::Before))));
-            (!is_guard(printer, part), printer.run.conclusions.contains(&part), extents, leaves.len(), part)
+            (
+                !is_guard(printer, part) && !super::infer::sense::compares_pointers(printer.run, part),
+                printer.run.conclusions.contains(&part),
+                extents,
+                leaves.len(),
+                part,
+            )
         };
         let last = excluded.iter().map(|&part| weight(self, part)).max()?.4;
         let mut premises: Vec<Term> = excluded.iter().copied().filter(|&part| part != last).collect();

@@ -73,7 +73,11 @@ impl Executor<'_> {
 
     pub(super) fn area_zone(&mut self, state: &State, area: &Area) -> Zone {
         let held = self.area_start(state, area, false);
-        if matches!(area, Area::Object(_) | Area::Anywhere) { held } else { self.log.reach(held) }
+        if matches!(area, Area::Object(_) | Area::Anywhere) {
+            held
+        } else {
+            self.objects.with_node_regions(self.log.reach(held))
+        }
     }
 
     /// The part of an area that a function with no body can come by.

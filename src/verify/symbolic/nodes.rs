@@ -57,8 +57,8 @@ impl Executor<'_> {
 
     /// Any pointer of the type that memory holds and that leads into the zone.
     pub(super) fn any_link(&mut self, memory: Memory, zone: Zone, pointee: TypeId) -> Pointer {
-        let zone = self.with_fellow_nodes(zone, Some(pointee));
         let pointer = self.unknown_pointer(zone, false, Some(pointee));
+        let zone = self.objects.get(pointer.object).zone;
         if let Some(sources) = self.linked_in(memory, zone, pointee) {
             self.trust(pointer, Nodes { pointee, drawn_at: memory, sources });
         }

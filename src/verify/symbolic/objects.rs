@@ -197,6 +197,8 @@ pub struct Objects {
     pub names: FxHashMap<Term, String>,
     pub used_zones: Vec<ZoneUse>,
     shared_regions: FxHashMap<TypeId, u32>,
+    /// For each region of linked nodes, all through which one of them was found.
+    node_regions: Vec<Zone>,
     regions: u32,
     pub(super) made: i128,
     pub(super) has_untyped_blocks: bool,
@@ -260,6 +262,12 @@ impl Objects {
             None if written || accessed => self.used_zones.push(ZoneUse { zone, written, accessed, pointee }),
             None => {}
         }
+    }
+
+    /// The zone with every region of nodes that it has one of, since any of those may be linked in.
+    pub(super) fn with_node_regions(&self, zone: Zone) -> Zone {
+        let met = self.node_regions.iter().filter(|region| region.meets(zone));
+        met.fold(zone, |all, region| Zone { own: all.own | region.own, ..all })
     }
 
     /// The regions that the next `count` objects to be made will get.
@@ -376,6 +384,12 @@ impl Executor<'_> {
             }
             _ => self.region_for(element).found_through(parent.map_or(Zone::default(), |parent| parent.zone)),
         };
+        if linked {
+            match self.objects.node_regions.iter_mut().find(|known| known.own == zone.own) {
+                Some(known) => *known = known.union(zone),
+                None => self.objects.node_regions.push(zone),
+            }
+        }
         let kind = holder.filter(|_| !followed).map_or(Kind::Entry, Kind::Reached);
         let mut found = Object {
             array: ty.is_some_and(|ty| ty.array),
@@ -418,7 +432,7 @@ impl Executor<'_> {
     /// A pointer to anywhere in the zone, or null.
     pub(super) fn unknown_pointer(&mut self, zone: Zone, valid: bool, element: Option<TypeId>) -> Pointer {
         // An empty zone would not meet itself.
-        let zone = if zone == Zone::default() { Zone::UNNAMED } else { zone };
+        let zone = if zone == Zone::default() { Zone::UNNAMED } else { self.with_fellow_nodes(zone, element) };
         let object = self.prover.terms.fresh(Interval::new(0, 2 * FIRST_MADE));
         let pointer = self.complete(object, &[], &mut |this, _, range| this.prover.terms.symbol(range));
         self.objects.add(Object::new(Kind::Unknown { valid }, pointer, zone, element))

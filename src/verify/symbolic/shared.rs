@@ -67,7 +67,7 @@ impl Executor<'_> {
     fn volatile_pointer(&mut self, state: &State, place: Probe, undisturbed: Pointer) -> Pointer {
         let (holder, pointee) = (self.zone_of(place.at), place.pointer_type.map(|ty| ty.target));
         let zone = self.log.reach(holder).union(self.zone_of(undisturbed));
-        let zone = self.with_fellow_nodes(zone, pointee);
+
         let pointer = self.unknown_pointer(zone, false, pointee);
         self.set_external(pointer.object, true);
         let subjects = if self.objects.find(place.at.object).is_some() {

@@ -14,7 +14,11 @@ fn embeds(program: &Program, outer: TypeId, inner: TypeId) -> bool {
         || program.ty(outer).size >= program.ty(inner).size
             && match &program.ty(outer).kind {
                 TypeKind::Array { element, .. } => embeds(program, *element, inner),
-                TypeKind::Record { fields, .. } => fields.iter().any(|field| embeds(program, field.ty, inner)),
+                // A pointer to bytes is taken to lead into an array of them, and not to a lone one.
+                TypeKind::Record { fields, .. } => fields.iter().any(|field| {
+                    let is_lone_byte = matches!(program.ty(field.ty).kind, TypeKind::Int(int) if int.bits == 8);
+                    !is_lone_byte && embeds(program, field.ty, inner)
+                }),
                 _ => false,
             }
 }
@@ -57,6 +61,10 @@ impl Executor<'_> {
         }
         let is_record = |ty| matches!(program.ty(ty).kind, TypeKind::Record { .. });
         let at_start = at.offset == object.pointer.offset && known.is_none_or(is_record);
+        if object.is_untraced() {
+            let zone = self.with_fellow_nodes(object.zone, Some(record));
+            self.objects.get_mut(at.object).zone = zone;
+        }
         let object = self.objects.get_mut(at.object);
         object.recast |= !at_start || known.is_some_and(|known| !embeds(program, record, known));
         if at_start && object.view.is_none_or(|view| program.ty(view).size < program.ty(record).size) {

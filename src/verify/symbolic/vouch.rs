@@ -130,6 +130,7 @@ impl Executor<'_> {
                 end.leftovers.insert(Leftover::Stray(pointee));
                 return Content::Data;
             }
+            Event::Store { value: Value::Pointer(Pointer::NULL), .. } => return Content::Zeros,
             Event::Store { to, shape, member, value: Value::Pointer(stored), set, .. } => {
                 let size = self.prover.terms.int(shape.size());
                 let declared =

@@ -72,3 +72,22 @@ int borrowed_priority(void)
     struct task *task = borrowed;
     return task != NULL ? task->priority : 0; // expect: fails lifetime, fails bounds, fails uninit
 }
+
+struct stream {
+    uint8_t *data;
+    uint16_t length;
+    volatile uint16_t tail;
+};
+
+static void move_tail(struct stream *stream, uint16_t tail)
+{
+    stream->tail = tail;
+}
+
+uint8_t stream_get(struct stream *stream)
+{
+    uint16_t tail = stream->tail;
+    uint8_t byte = stream->data[tail]; // expect: required bounds
+    move_tail(stream, tail + 1 < stream->length ? (uint16_t)(tail + 1) : 0);
+    return byte;
+}

@@ -33,3 +33,23 @@ int freed_by_callback(void)
     run_later(release, block);
     return *block; // expect: fails lifetime
 }
+
+struct hooks {
+    void (*release)(void *);
+};
+
+const struct hooks standard = {free};
+
+static void discard(const struct hooks *hooks, int *block)
+{
+    hooks->release(block);
+}
+
+int used_after_the_hook(const struct hooks *hooks)
+{
+    int *block = calloc(1, sizeof *block);
+    if (block == NULL)
+        return 0;
+    discard(hooks, block);
+    return *block; // expect: fails lifetime
+}

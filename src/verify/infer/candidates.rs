@@ -10,7 +10,7 @@ mod strings;
 use super::variants::ring_size;
 use super::{comparisons, subjects};
 use crate::logic::{Linear, Memo, Node, Term};
-use crate::verify::symbolic::{CutLoop, Executor, Variable};
+use crate::verify::symbolic::{CutLoop, Executor, Value, Variable};
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 use steps::Steps;
@@ -206,7 +206,14 @@ impl Generator<'_, '_> {
                 }
             }
         }
-        tests.into_iter().collect()
+        // Of the many tests that unrolled accesses make of one sum, the outermost say all.
+        let terms = &self.run.prover.terms;
+        let is_inner = |test: Term| {
+            let gaps: Vec<i128> = tests.keys().filter_map(|&other| terms.gap(other, test)).collect();
+            let is_run = terms.linear(test).parts.len() > 1 && gaps.len() > 4;
+            is_run && gaps.iter().any(|&gap| gap < 0) && gaps.iter().any(|&gap| gap > 0)
+        };
+        tests.iter().map(|(&test, &own)| (test, own)).filter(|entry| !is_inner(entry.0)).collect()
     }
 
     /// The term in each case of its choices that vary from one iteration to the next.
@@ -297,49 +304,46 @@ impl Generator<'_, '_> {
                 }
             }
         }
-        // A pointer that advances by what a count falls, or two counts that move together.
-        let irregular = |&(index, variable): &(usize, Variable)| {
-            !variable.auxiliary
-                && self.steps.change_of(&Linear::atom(variable.head)).is_none()
-                && self.steps.is_additive(index)
-        };
-        let irregular: Vec<Term> = self
-            .found
-            .variables
-            .iter()
-            .copied()
-            .enumerate()
-            .filter(irregular)
-            .map(|entry| entry.1.head)
-            .take(6)
-            .collect();
-        for (index, &a) in irregular.iter().enumerate() {
-            for (&b, sign) in irregular[..index].iter().flat_map(|b| [(b, 1), (b, -1)]) {
-                let change =
-                    Linear::atom(a).combine(1, &Linear::atom(b), sign).map_or(Term::ZERO, |sum| self.change(&sum));
-                self.add_equality(change, Term::ZERO);
-            }
-        }
-        // A pointer that an inner loop advances, by what a count falls at once.
-        let steady = self
-            .found
-            .variables
-            .iter()
-            .enumerate()
-            .filter(|it| self.steps.constant(it.0).is_some_and(|step| step.abs() > 1));
-        for b in steady.map(|it| it.1.head).take(2).collect::<Vec<_>>() {
-            for (&a, sign) in irregular.iter().flat_map(|a| [(a, 1), (a, -1)]) {
-                let change =
-                    Linear::atom(a).combine(1, &Linear::atom(b), sign).map_or(Term::ZERO, |sum| self.change(&sum));
-                self.add_equality(change, Term::ZERO);
-            }
-        }
+        self.together();
         for (relation, exact) in self.steps.relations(&self.found.variables) {
             let change = self.change(&relation);
             let terms = &mut self.run.prover.terms;
             let formula = if exact { terms.is_zero(change) } else { terms.at_most_zero(change) };
             self.add(formula, false);
         }
+    }
+
+    /// A pointer that advances by what a count falls, or two counts that move together, by steps that
+    /// vary or that an inner loop takes.
+    fn together(&mut self) {
+        let (mut irregular, mut steady) = (Vec::new(), Vec::new());
+        for (index, variable) in self.found.variables.iter().enumerate().filter(|entry| !entry.1.auxiliary) {
+            match self.steps.change_of(&Linear::atom(variable.head)) {
+                None if self.steps.is_additive(index) => irregular.push(variable.head),
+                Some((least, most)) if least == most && most.abs() > 1 => steady.push(variable.head),
+                _ => {}
+            }
+        }
+        irregular.truncate(6);
+        for (index, &a) in irregular.iter().enumerate() {
+            for &b in irregular[..index].iter().chain(steady.iter().take(2)) {
+                let scales: IndexSet<(i128, i128)> = [(1, 1), (self.bytes_per_step(a), self.bytes_per_step(b))].into();
+                for ((own, other), sign) in scales.into_iter().flat_map(|scale| [(scale, 1), (scale, -1)]) {
+                    let sum = Linear::atom(a).combine(own, &Linear::atom(b), other * sign);
+                    let change = sum.map_or(Term::ZERO, |sum| self.change(&sum));
+                    self.add_equality(change, Term::ZERO);
+                }
+            }
+        }
+    }
+
+    /// 1, unless the variable counts the strides of a pointer.
+    fn bytes_per_step(&self, head: Term) -> i128 {
+        let strides = self.run.objects.holders.keys().filter_map(|value| match value {
+            Value::Pointer(pointer) => Some(self.run.prover.terms.linear(pointer.offset).coefficient(head)),
+            Value::Number(_) => None,
+        });
+        { strides }.find(|&stride| stride > 0).unwrap_or(1)
     }
 
     /// How far a sum of the head's variables has moved since entry.

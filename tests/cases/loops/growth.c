@@ -58,3 +58,16 @@ void drain_towards_nowhere(uint8_t tail)
     for (; tail != 32; tail = (tail + 1) % 32) // expect: fails termination
         ;
 }
+
+unsigned in_batches(const uint8_t *data, size_t length)
+{
+    unsigned sum = 0;
+    for (; length >= 4000; length -= 4000) {
+        unsigned left = 2000;
+        do {
+            sum += data[0] + data[1]; // expect: required bounds
+            data += 2;
+        } while (--left);
+    }
+    return sum;
+}

@@ -38,6 +38,8 @@ pub struct Attempt<'a> {
     /// The loops that are not yet known to end, each with the goal that would show it.
     unending: Vec<(usize, Option<Goal>)>,
     assuming: bool,
+    /// The sites for which no clause was found, though there was budget to look.
+    refused: BTreeSet<SiteId>,
     /// For each site, whether the budget was already spent at every try.
     starved: BTreeMap<SiteId, bool>,
 }
@@ -71,6 +73,7 @@ impl<'a> Attempt<'a> {
             exempt: BTreeSet::new(),
             unending,
             assuming: false,
+            refused: BTreeSet::new(),
             starved: BTreeMap::new(),
         }
     }
@@ -124,6 +127,7 @@ impl<'a> Attempt<'a> {
         const FEW: usize = 24;
         if self.run.prover.exhausted()
             && self.open_sites().len() <= FEW
+            && self.refused.len() <= 2
             && self.open.iter().all(|goal| goal.formula != Term::FALSE)
             && let Some(steps) = reserve.take()
         {
@@ -238,6 +242,7 @@ impl<'a> Attempt<'a> {
         };
         goals.sort_by_key(urgency);
         let mut failed = BTreeSet::new();
+        self.refused.clear();
         for goal in goals {
             let stronger = self.precondition.revision() > before;
             if stronger && self.run.prover.proves(goal.path, goal.formula, Effort::Light) {
@@ -251,6 +256,7 @@ impl<'a> Attempt<'a> {
             } else {
                 // Where a site is a finding anyway, more clauses for it would only burden callers.
                 failed.extend((goal.origin.is_none()).then_some(goal.site));
+                self.refused.extend((!self.run.prover.exhausted()).then_some(goal.site.site));
                 self.open.push(goal);
             }
         }
@@ -308,7 +314,11 @@ impl<'a> Attempt<'a> {
             (self.open_sites(), self.run.context, self.run.program.function(self.run.function));
         if self.run.abandoned {
             return (
-                Summary { outcome: super::blind::outcome(context, self.run.function), open, ..Summary::default() },
+                Summary {
+                    outcome: super::blind::outcome(context, self.run.function, true),
+                    open,
+                    ..Summary::default()
+                },
                 None,
             );
         }

@@ -9,11 +9,14 @@ use crate::logic::{Answer, Effort, Path, Term};
 
 const STEPS: u64 = 300_000;
 
+/// A function with more findings than this is plainly not passed off as verified.
+const MAX_OPEN: usize = 4;
+
 /// The attempt, or one without the clauses that cost it code.
 pub fn keeping_all_code(mut attempt: Attempt, budget: u64) -> Attempt {
     for last_round in [false, true] {
         let doubtful = doubtful_clauses(&mut attempt);
-        if doubtful.is_empty() || attempt.run.abandoned {
+        if doubtful.is_empty() || attempt.open_sites().len() > MAX_OPEN {
             break;
         }
         attempt.run.prover.allow(STEPS);

@@ -26,15 +26,15 @@ struct Reach {
     writes_bytes: bool,
 }
 
-/// It may write whatever it can reach, except the targets of its pointers to `const`.
-pub fn outcome(shared: &Shared, id: FunctionId) -> Outcome {
+/// It may write whatever it can reach. One that has findings of its own is taken at its word about `const`.
+pub fn outcome(shared: &Shared, id: FunctionId, has_findings: bool) -> Outcome {
     let (program, reach) = (shared.program, Reach::of(shared, id));
     let function = program.function(id);
     let mut areas = Vec::new();
     for register in (0..function.parameters.len() as u32).map(RegId) {
         if let TypeKind::Pointer(ty) = program.ty(function.register(register).ty).kind {
             areas.extend(
-                (!ty.target_const && program.ty(ty.target).kind != TypeKind::Function)
+                (!(ty.target_const && has_findings) && program.ty(ty.target).kind != TypeKind::Function)
                     .then_some(Area::Object(Expr::Reg(register))),
             );
             areas.extend(shared.may_hold_pointers(ty.target).then_some(Area::Beyond(Expr::Reg(register))));

@@ -18,6 +18,8 @@ use std::sync::Arc;
 const PROOF_STEPS: u64 = 1_000_000;
 const CLOSED_PROOF_STEPS: u64 = 4_000_000;
 const STEPS_PER_STATEMENT: u64 = 1_500;
+/// With more open than this, a second run seldom clears the function.
+const RETRIED_SITES: usize = 7;
 const MAX_SUGGESTIONS: usize = 16;
 pub const SUMMARY_STEPS: u64 = 150_000;
 
@@ -75,6 +77,7 @@ pub fn first_attempt<'a>(context: &'a Context<'a>, id: FunctionId, given: Given)
         let short_loops = inline_depth == 1 && !best.run.trace.loops.is_empty();
         if best.open.is_empty()
             || hopeless
+            || !context.is_closed(id) && best.open_sites().len() > RETRIED_SITES
             || best.run.abandoned
             || context.in_cycle(id)
             || (inlined.is_empty() && !short_loops)

@@ -28,7 +28,7 @@ pub fn verify(shared: &Shared, functions: &[FunctionId]) -> Vec<Verified> {
             context.cycle.insert(
                 id,
                 if last {
-                    Arc::new(Summary { outcome: super::blind::outcome(shared, id), ..Summary::clone(summary) })
+                    Arc::new(Summary { outcome: super::blind::outcome(shared, id, true), ..Summary::clone(summary) })
                 } else {
                     summary.clone()
                 },
@@ -181,7 +181,10 @@ fn termination(attempts: &mut [Attempt]) -> (Vec<Edge>, Vec<Vec<String>>) {
         let graph = petgraph::graphmap::DiGraphMap::<FunctionId, ()>::from_edges(
             edges.iter().map(|edge| (edge.caller, edge.callee)),
         );
-        edges.retain(|edge| mixed || petgraph::algo::has_path_connecting(&graph, edge.callee, edge.caller, None));
+        let cycles = petgraph::algo::kosaraju_scc(&graph).into_iter().enumerate();
+        let cycle_of: BTreeMap<FunctionId, usize> =
+            cycles.flat_map(|(cycle, members)| members.into_iter().map(move |member| (member, cycle))).collect();
+        edges.retain(|edge| mixed || cycle_of[&edge.callee] == cycle_of[&edge.caller]);
         let mut useful = |measure: &Measure| {
             edges.iter().all(|edge| lowers(attempts, edge, *measure, false))
                 && edges.iter().any(|edge| lowers(attempts, edge, *measure, true))

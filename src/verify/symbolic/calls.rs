@@ -175,7 +175,7 @@ impl Executor<'_> {
             self.assume_post(&entry, &mut exit, id, self.failed_checks == failed_before)?;
             exit
         } else if self.context.tried.is_some() && function.body.is_some() {
-            self.apply_outcome(&entry, id, &crate::verify::blind::outcome(self.context, id), true)?
+            self.apply_outcome(&entry, id, &crate::verify::blind::outcome(self.context, id, false), true)?
         } else if function.contract.written && function.contract.writes.is_some() {
             let mut exit = self.contract_call(&entry, id, &arguments);
             self.assume_post(&entry, &mut exit, id, self.failed_checks == failed_before)?;

@@ -3,22 +3,21 @@
 //! What changes is found by trial. The plan starts empty, and the loop runs again until an
 //! iteration does nothing that the plan does not allow for.
 
+mod writes;
+
+mod pointers;
+
 use super::state::Slot;
 use super::walks::Walk;
-use super::{Definedness, Event, Executor, Kind, Memory, Pointer, Probe, Scalar, Shape, State, Value, Zone};
+use super::{Event, Executor, Kind, Memory, Pointer, Probe, Scalar, Shape, State, Value, Zone};
 use super::{Leftover, Vouching};
-use crate::ir::{FunctionId, Loop, LoopId, Member, RegId, SiteRef, TypeId, TypeKind};
+use crate::ir::{FunctionId, Loop, LoopId, Member, RegId, SiteRef, TypeId};
 use crate::logic::{Interval, Term};
 use crate::verify::summary::Scrambling;
-use num_integer::Integer;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 const MAX_PASSES: usize = 12;
-/// Until this pass, the writes seen replace those planned, which an earlier guess may have misplaced.
-const PROVISIONAL_PASSES: usize = 2;
-const MAX_CELLS: usize = 96;
-const MAX_BASES: usize = 4;
 
 /// A number that the loop changes.
 #[derive(Clone, Copy, Debug)]
@@ -295,123 +294,6 @@ impl Executor<'_> {
         Held { holder, entry, head: Slot { value, set }, unknowns, newly_set }
     }
 
-    fn pointee(&self, holder: Holder) -> Option<TypeId> {
-        match holder {
-            Holder::Register(register) => match self.program.ty(self.current().register(register).ty).kind {
-                TypeKind::Pointer(ty) => Some(ty.target),
-                _ => None,
-            },
-            Holder::Cell(at, shape, _) => self.objects.pointer_types.get(&(at, shape)).map(|ty| ty.target),
-        }
-    }
-
-    fn roam(&mut self, roaming: &Roaming, (holder, drawn_at): (Holder, Memory), unknowns: &mut Vec<Term>) -> Pointer {
-        let bases = match roaming {
-            Roaming::Among(bases) => bases,
-            Roaming::Anywhere(zone, nodes) => {
-                let pointer = self.unknown_pointer(*zone, false, self.pointee(holder));
-                nodes.iter().for_each(|walk| self.trust_walk(pointer, walk, drawn_at));
-                unknowns.extend(self.pointer_numbers(pointer));
-                return pointer;
-            }
-        };
-        let most = self.max_size();
-        let terms = &mut self.prover.terms;
-        let which = terms.fresh(Interval::new(0, bases.len() as i128 - 1));
-        unknowns.push(which);
-        let mut pointer = None;
-        for (index, &(base, stride)) in (0..).zip(bases) {
-            let steps =
-                if stride == 0 { Term::ZERO } else { terms.fresh(Interval::new(-most / stride, most / stride)) };
-            unknowns.push(steps);
-            let here = Value::Pointer(Pointer { offset: terms.add_scaled(base.offset, steps, stride), ..base });
-            let index = terms.int(index);
-            let chosen = terms.at_most(index, which);
-            pointer = Some(pointer.map_or(here, |earlier| Value::select(terms, chosen, here, earlier)));
-        }
-        pointer.map_or(Pointer::NULL, Value::pointer)
-    }
-
-    fn pointer_numbers(&mut self, pointer: Pointer) -> [Term; 4] {
-        let terms = &mut self.prover.terms;
-        [pointer.object, pointer.offset, pointer.bytes_before(terms), pointer.bytes_after(terms)]
-    }
-
-    fn is_older(&self, pointer: Pointer, age: u32) -> bool {
-        let made_since = matches!(self.objects.get(pointer.object).kind, Kind::Made { age: made, .. } if made > age);
-        !made_since && [pointer.object, pointer.low, pointer.high].iter().all(|&part| self.prover.terms.age(part) < age)
-    }
-
-    /// Widens the plan to cover the holder's content after an iteration; says whether it already did.
-    fn plan_holder(&mut self, found: &Loop, plan: &mut Plan, held: &Held, end: &mut Vouching, age: u32) -> bool {
-        let back = &end.state.clone();
-        let Some(after) = self.content(back, held.holder) else { return true };
-        let stays_set = self.prover.terms.implies(held.head.set, after.set);
-        let mut settled =
-            plan.lossy.contains(&held.holder) || self.stays_initialised(found, held.holder, back, stays_set);
-        if !settled {
-            plan.lossy.push(held.holder);
-        }
-        let Some(roaming) = plan.pointers.get_mut(&held.holder) else { return settled };
-        let (before, pointee) = (roaming.clone(), self.pointee(held.holder));
-        for (_, target) in self.targets_at(back.path, after.value.pointer()) {
-            if let Roaming::Among(bases) = roaming {
-                let same =
-                    |base: &Pointer| (base.object, base.low, base.high) == (target.object, target.low, target.high);
-                if !bases.iter().any(|base| same(&base.0))
-                    && bases.len() < MAX_BASES
-                    && !self.is_next_node(target, bases)
-                    && self.is_older(target, age)
-                    && bases.iter().all(|base| base.0.object != target.object)
-                {
-                    let fixed = self.prover.terms.age(target.offset) < age;
-                    let root = self.objects.get(target.object).pointer;
-                    bases.push((
-                        Pointer {
-                            offset: if fixed {
-                                target.offset
-                            } else if root.low == target.low {
-                                root.offset
-                            } else {
-                                target.low
-                            },
-                            ..target
-                        },
-                        0,
-                    ));
-                }
-                if let Some((base, stride)) = bases.iter_mut().find(|base| same(&base.0)) {
-                    let moved = self.prover.terms.sub(target.offset, base.offset);
-                    *stride = stride.gcd(&self.prover.terms.stride(moved));
-                    continue;
-                }
-                let zone =
-                    bases.iter().fold(Zone::default(), |zone, base| zone.union(self.objects.get(base.0.object).zone));
-                let at_first = |pointee| self.start_walk((held.entry.set, held.entry.value.pointer()), pointee);
-                *roaming = Roaming::Anywhere(zone, pointee.and_then(at_first));
-            }
-            if let Roaming::Anywhere(zone, _) = roaming {
-                *zone = zone.union(self.objects.get(target.object).zone);
-            }
-        }
-        if let Roaming::Anywhere(_, nodes) = roaming {
-            *nodes = nodes.take().and_then(|walk| self.widen_walk(walk, end, (after.set, after.value.pointer()), age));
-        }
-        settled &= *roaming == before;
-        settled
-    }
-
-    /// Whether the target was read from a link of one of the bases, so that more would follow it.
-    fn is_next_node(&self, target: Pointer, bases: &[(Pointer, i128)]) -> bool {
-        let object = self.objects.get(target.object);
-        let holder = self.prover.terms.children(target.object).first().copied();
-        object.element.is_some_and(|ty| self.context.linked_types.contains(&ty))
-            && self.meaning(target.object).is_some()
-            && bases
-                .iter()
-                .any(|base| Some(base.0.object) == holder || self.objects.get(base.0.object).kind == Kind::Null)
-    }
-
     fn stays_initialised(&mut self, found: &Loop, holder: Holder, back: &State, formula: Term) -> bool {
         let may_unset = match holder {
             Holder::Register(register) => {
@@ -467,132 +349,5 @@ impl Executor<'_> {
                 [held.entry.set, after.set].map(|set| self.prover.terms.select(set, Term::ONE, Term::ZERO));
             variables.push(Variable { head, entry, next, auxiliary: true });
         }
-    }
-
-    /// Which base the pointer is at, and how many strides from each.
-    fn places_among(&mut self, bases: &[(Pointer, i128)], pointer: Pointer, path: crate::logic::Path) -> Vec<Term> {
-        let mut places = vec![Term::ZERO; bases.len() + 1];
-        let targets =
-            if path == crate::logic::Path::ROOT { self.targets(pointer) } else { self.targets_at(path, pointer) };
-        for (guard, target) in targets {
-            let Some(index) = bases.iter().position(|base| base.0.object == target.object) else { continue };
-            let (terms, (base, stride)) = (&mut self.prover.terms, bases[index]);
-            let (which, moved) = (terms.int(index as i128), terms.sub(target.offset, base.offset));
-            let steps = terms.quotient(moved, stride.max(1));
-            places[0] = terms.select(guard, which, places[0]);
-            places[index + 1] = terms.select(guard, steps, Term::ZERO);
-        }
-        places
-    }
-
-    /// Widens the plan to cover the iteration's writes; says whether it already did.
-    fn plan_writes(&mut self, plan: &mut Plan, head: Memory, end: &mut Vouching, age: u32, pass: usize) -> bool {
-        let mut seen: Vec<Write> = Vec::new();
-        for (memory, _) in self.log.events(head, end.state.memory) {
-            let cells = seen.iter().filter(|write| matches!(write, Write::Cell(..))).count();
-            let write = self.general_write(memory, age, cells < MAX_CELLS && pass < MAX_PASSES / 2, plan);
-            let write = match write {
-                Some(Write::Span { to, size, indexed, how }) => Some(Write::Span {
-                    to,
-                    size,
-                    indexed,
-                    how: Scrambling { content: self.content_of(end, memory), ..how },
-                }),
-                Some(Write::Zone(zone, how)) => {
-                    Some(Write::Zone(zone, Scrambling { content: self.content_of(end, memory), ..how }))
-                }
-                None if self.log.entry(memory).zone == Zone::LINKS => {
-                    self.content_of(end, memory);
-                    None
-                }
-                other => other,
-            };
-            seen.extend(write.filter(|write| !seen.contains(write)));
-        }
-        seen.extend(end.leftovers.iter().map(|&leftover| Write::Link(leftover)));
-        let missing: Vec<Write> = seen.iter().copied().filter(|write| !plan.writes.contains(write)).collect();
-        if !missing.is_empty() && pass < PROVISIONAL_PASSES {
-            plan.writes = seen;
-        } else {
-            plan.writes.extend(&missing);
-        }
-        missing.is_empty()
-    }
-
-    /// What the event stands for over all iterations.
-    fn general_write(&mut self, memory: Memory, age: u32, new_cells: bool, plan: &Plan) -> Option<Write> {
-        let entry = *self.log.entry(memory);
-        let plain = Scrambling::PLAIN;
-        let (to, size, indexed, how) = match entry.event {
-            Event::Start | Event::Join { .. } | Event::Held(..) | Event::Stray(_) => return None,
-            Event::ScrambleZone(how) => return Some(Write::Zone(entry.zone, how)),
-            Event::FreeSome(ty) => return Some(Write::FreeSome(entry.zone, ty)),
-            Event::Free(object) => {
-                let freed = self.objects.get(object);
-                return match freed.kind {
-                    Kind::Made { age: made, .. } if made > age => None,
-                    _ if self.prover.terms.age(object) < age => Some(Write::Free(object)),
-                    _ => Some(Write::FreeSome(entry.zone, self.freed_type(object))),
-                };
-            }
-            Event::Store { to, shape, member, keeps_set, .. } => {
-                let cell = Write::Cell(to, shape, member);
-                if self.is_older(to, age)
-                    && self.prover.terms.age(to.offset) < age
-                    && (new_cells || plan.writes.contains(&cell))
-                {
-                    return Some(cell);
-                }
-                let definedness = if keeps_set { Definedness::Kept } else { Definedness::Lost };
-                (to, self.prover.terms.int(shape.size()), false, Scrambling { member, definedness, ..plain })
-            }
-            Event::Fill { to, size, .. } => (to, size, false, plain),
-            Event::Copy { to, size, from, source } => {
-                (to, size, false, Scrambling { definedness: self.copied_definedness(from, size, source), ..plain })
-            }
-            Event::Scramble { to, size, indexed, how } => (
-                to,
-                size,
-                indexed,
-                Scrambling {
-                    definedness: if how.definedness == Definedness::Set { Definedness::Kept } else { how.definedness },
-                    ..how
-                },
-            ),
-        };
-        let older = |term| self.prover.terms.age(term) < age;
-        let object = self.objects.get(to.object);
-        if matches!(object.kind, Kind::Made { age: made, .. } if made > age) {
-            None
-        } else if !older(to.object) {
-            Some(Write::Zone(entry.zone, how))
-        } else if self.is_older(to, age) && older(to.offset) && older(size) {
-            Some(Write::Span { to, size, indexed, how })
-        } else {
-            let bounded = if self.is_older(to, age) { to } else { object.pointer };
-            let indexed = bounded.high == object.pointer.high;
-            Some(Write::Span {
-                to: Pointer { offset: bounded.low, ..bounded },
-                size: self.prover.terms.sub(bounded.high, bounded.low),
-                indexed,
-                how,
-            })
-        }
-    }
-
-    /// Whether a copy can leave uninitialised what was initialised. Callers are asked to rule that
-    /// out for memory of theirs.
-    pub fn copied_definedness(&mut self, from: Pointer, size: Term, source: Memory) -> Definedness {
-        let state = State::entering(crate::logic::Path::ROOT, source, &[]);
-        // The padding of a struct need not be initialised.
-        let scalars = self.scalars_of_struct(from, size).unwrap_or_default();
-        let each: Vec<Term> =
-            scalars.iter().map(|&(at, shape)| self.initialised(&state, Probe::new(at, shape))).collect();
-        let set = if each.is_empty() {
-            self.all_initialised(&state, from, size, 1, Shape::BYTE)
-        } else {
-            self.prover.terms.all(each)
-        };
-        if set == Term::TRUE { Definedness::Kept } else { Definedness::Lost }
     }
 }

@@ -6,6 +6,7 @@
 mod apply;
 mod calls;
 mod clauses;
+mod contents;
 mod cut;
 mod definitions;
 mod environment;
@@ -23,6 +24,7 @@ mod state;
 mod step;
 mod strings;
 mod tables;
+mod targets;
 mod unroll;
 mod validity;
 mod value;

@@ -126,3 +126,11 @@ fn sarif_meets_its_schema() {
         project.run("/usr/bin/python3", &["-m", "jsonschema", "-i", "log.json", schema.to_str().unwrap()]).exits(0);
     }
 }
+
+#[test]
+fn the_open_checks_of_one_access_are_shown_together() {
+    let project = Sandbox::with(&[("a.c", "int *find(void);\nint read(void) { return *find(); }\n")]);
+    let shown = project.sh("surec check").exits(1).says("also unproved for this access: ").out;
+    assert_eq!(shown.matches("warning[").count(), 1, "{shown}");
+    assert!(project.sh("surec check --format gcc").out.lines().count() > 1);
+}

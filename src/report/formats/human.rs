@@ -1,13 +1,15 @@
 //! Findings for a terminal, with the source that they concern.
 
 use super::{Level, remarks};
+use crate::checks::Check;
 use crate::report::sources::Sources;
-use crate::report::{Obligation, Place, Report};
+use crate::report::{Obligation, Place, Report, Verdict};
 use crate::text::{counted, printable};
 use codespan_reporting::diagnostic::{Diagnostic, Label, LabelStyle, Severity};
 use codespan_reporting::files::{Files, SimpleFiles};
 use codespan_reporting::term::termcolor::{Ansi, NoColor, WriteColor};
 use codespan_reporting::term::{self, Config};
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use std::io::{self, Write};
 
@@ -20,7 +22,9 @@ pub fn render(report: &Report, colour: bool, out: &mut impl Write) -> io::Result
 
 fn write_all(report: &Report, out: &mut impl WriteColor) -> io::Result<()> {
     let mut excerpts = Excerpts::default();
-    let mut diagnostics: Vec<_> = report.findings().into_iter().map(|finding| excerpts.finding(finding)).collect();
+    let findings = report.findings();
+    let mut diagnostics: Vec<_> =
+        findings.chunk_by(|a, b| share_a_cause(a, b)).map(|group| excerpts.finding(group[0], &group[1..])).collect();
     for (level, remark) in remarks(report) {
         let mut lines = remark.message.lines().map(|line| printable(line).into_owned());
         let mut diagnostic = Diagnostic::new(severity(level)).with_message(lines.next().unwrap_or_default());
@@ -32,6 +36,20 @@ fn write_all(report: &Report, out: &mut impl WriteColor) -> io::Result<()> {
         term::emit_to_write_style(out, &config, &excerpts.files, diagnostic).map_err(io::Error::other)?;
     }
     writeln!(out, "{}", summary_line(report))
+}
+
+/// Where too little is known of a pointer, every check of one access through it stays open.
+fn share_a_cause(a: &Obligation, b: &Obligation) -> bool {
+    let is_about_an_access = |finding: &Obligation| {
+        finding.verdict == Verdict::Unproved
+            && matches!(
+                finding.operation.check,
+                Check::Null | Check::Lifetime | Check::Bounds | Check::ReadOnly | Check::Uninit
+            )
+    };
+    (&a.operation.place, &a.operation.text) == (&b.operation.place, &b.operation.text)
+        && is_about_an_access(a)
+        && is_about_an_access(b)
 }
 
 fn severity(level: Level) -> Severity {
@@ -70,7 +88,7 @@ struct Excerpts {
 }
 
 impl Excerpts {
-    fn finding(&mut self, finding: &Obligation) -> Diagnostic<usize> {
+    fn finding(&mut self, finding: &Obligation, others: &[&Obligation]) -> Diagnostic<usize> {
         let operation = &finding.operation;
         let mut diagnostic = Diagnostic::new(severity(Level::of(finding)))
             .with_code(operation.check.name())
@@ -84,6 +102,10 @@ impl Excerpts {
         if trail.len() > 2 {
             let functions: Vec<_> = trail.iter().map(|(step, _)| step.function.as_str()).collect();
             diagnostic.notes.push(format!("path: {}", functions.join(" -> ")));
+        }
+        if !others.is_empty() {
+            let checks: IndexSet<_> = others.iter().map(|other| other.operation.check.name()).collect();
+            diagnostic.notes.push(format!("also unproved for this access: {}", Vec::from_iter(checks).join(", ")));
         }
         diagnostic.with_notes(finding.notes())
     }

@@ -33,6 +33,11 @@ pub struct Proposal {
 }
 
 impl Proposal {
+    /// It keeps whole arrays apart, where callers need only keep apart what is used. The rest may do without it.
+    fn is_separation(&self) -> bool {
+        self.kind == Kind::Pre && self.text.starts_with("disjoint(")
+    }
+
     pub fn addition(&self) -> Addition {
         let keyword = match self.kind {
             Kind::Pre => "pre",
@@ -132,7 +137,7 @@ pub fn settle(
         let broken: BTreeSet<_> = failed
             .iter()
             .map(|&at: &usize| &kept[at])
-            .filter(|it| it.kind == Kind::Pre)
+            .filter(|it| it.kind == Kind::Pre && !it.is_separation())
             .map(|it| it.anchor.clone())
             .collect();
         let is_kept =
@@ -191,7 +196,8 @@ fn refuted(
                 _ => {}
             }
         }
-        // The function's own precondition is the first suspect, and then that of a callee.
+        // The first suspect is a callee's separation, then the function's own precondition, and then a callee's.
+        own.extend(causes.iter().flatten().filter(|&&index| kept[index].is_separation()));
         let pre = clauses(function, Kind::Pre);
         if own.is_empty() && !causes.is_empty() {
             suspects.extend(if pre.is_empty() { causes.into_iter().flatten().collect() } else { pre });

@@ -201,7 +201,7 @@ pub fn of_loop(run: &mut Executor, found: &CutLoop, invariants: &[Term], measure
     let holders: Vec<(Value, Named, Option<Term>)> =
         run.objects.holders.iter().map(|(&value, &named)| (value, named, own(value))).collect();
     let function = run.program.function(run.function);
-    let (mut reassigned, mut own_names) = (Vec::new(), Vec::new());
+    let (mut reassigned, mut own_names, mut moved) = (Vec::new(), Vec::new(), Vec::new());
     for (value, named, head) in holders {
         let name = match named {
             Named::Register(owner, register) if owner == run.function => {
@@ -238,6 +238,7 @@ pub fn of_loop(run: &mut Executor, found: &CutLoop, invariants: &[Term], measure
                 let count = run.prover.terms.bound_variable();
                 positions.insert(head, run.prover.terms.quotient(count, steps.max(1)));
                 names.push((count, format!("{name} - old({name})")));
+                moved.push(name);
             }
             _ => {}
         }
@@ -260,7 +261,12 @@ pub fn of_loop(run: &mut Executor, found: &CutLoop, invariants: &[Term], measure
         let mut printer = Printer::new(run);
         reassigned.iter().for_each(|(entry, name)| printer.name(*entry, &format!("old({name})")));
         names.iter().for_each(|(term, name)| printer.name(*term, name));
-        printer.print(term)
+        // The extent and contents of a pointer that moves would be read from its new place.
+        let is_misread = |text: &str, name: &String| {
+            let rest = text.replace(&format!("{name} - old({name})"), "");
+            rest.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == name)
+        };
+        printer.print(term).filter(|text| !moved.iter().any(|name| is_misread(text, name)))
     };
     // A guard that held before the loop is not worth saying.
     let unguarded = |run: &mut Executor, invariant: Term| {

@@ -124,6 +124,8 @@ pub struct Contract {
     pub is_ghost: bool,
     /// Whether a `pre` is written, so that none is inferred.
     pub has_pre: bool,
+    /// Whether a system header writes one, as `svcomp.h` forbids all calls of `reach_error`.
+    pub has_system_pre: bool,
     /// One for each item of a list. Their sites are never obligations of this function.
     pub pre: Vec<Claim>,
     /// Known in the body, and not checked at calls.

@@ -216,7 +216,7 @@ impl<'a> Lowerer<'a> {
         symbol.uninitialised |= attributes.has(attribute::AT) || attributes.has("noinit");
         symbol.placed |= symbol.uninitialised || attributes.has("section");
         if let Some((signature, loc)) = contract {
-            symbol.contracts.push(WrittenContract { position, loc, signature: signature.clone(), clauses });
+            symbol.contracts.push(WrittenContract { position, loc, system, signature: signature.clone(), clauses });
         }
         let binding = Binding::Symbol(id, symbol.ty.clone());
         if ty.qualifiers.ghost && ty.signature().is_some() && !system {

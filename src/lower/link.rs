@@ -56,6 +56,8 @@ pub struct WrittenContract<'a> {
     pub position: Position,
     /// Of the first clause, which tells a header that several units read.
     pub loc: Loc,
+    /// Whether it is in a system header, or one of ours.
+    pub system: bool,
     /// It names the parameters.
     pub signature: Rc<Signature>,
     pub clauses: Vec<Clause<'a>>,

@@ -9,6 +9,9 @@ use crate::verdict::{Obligation, Verdict};
 /// An open obligation for each clause that leaves no run, where some run was left before it.
 pub fn contradictions(run: &mut Executor) -> Vec<Obligation> {
     let mut found = Vec::new();
+    if run.program.function(run.function).contract.has_system_pre {
+        return found;
+    }
     for (site, (before, formula)) in run.supposed.clone() {
         run.prover.allow(SUMMARY_STEPS / 4);
         if is_impossible(run, before, formula) && !is_impossible(run, before, Term::TRUE) {

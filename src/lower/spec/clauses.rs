@@ -92,6 +92,7 @@ impl<'a> Lowerer<'a> {
             match kind {
                 ClauseKind::Pre => {
                     contract.has_pre = true;
+                    contract.has_system_pre |= written.system;
                     for item in items {
                         contract.pre.push(self.claim(Check::Precondition, PRE, item)?);
                     }

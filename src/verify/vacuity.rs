@@ -2,6 +2,7 @@
 
 use super::function::SUMMARY_STEPS;
 use super::symbolic::Executor;
+use crate::checks::Check;
 use crate::ir::SiteId;
 use crate::logic::{Answer, Effort, Path, Term};
 use crate::verdict::{Obligation, Verdict};
@@ -13,6 +14,11 @@ pub fn contradictions(run: &mut Executor) -> Vec<Obligation> {
         return found;
     }
     for (site, (before, formula)) in run.supposed.clone() {
+        // `pre(0)` is how a contract says that the function is never to be called.
+        let clause = run.program.function(run.function).site(site);
+        if clause.check == Check::Precondition && matches!(clause.text.as_str(), "0" | "false") {
+            continue;
+        }
         run.prover.allow(SUMMARY_STEPS / 4);
         if is_impossible(run, before, formula) && !is_impossible(run, before, Term::TRUE) {
             found.push(contradiction(site));

@@ -124,12 +124,39 @@ pub fn settle(
     read: impl Fn(&[Addition]) -> Trial,
     verify: impl Fn(&Trial, bool) -> Vec<FunctionResult>,
 ) -> (Vec<Proposal>, Vec<Proposal>) {
+    let (mut kept, mut withheld) = pass(first, Vec::new(), &read, &verify);
+    // What was left out may verify beside what was added since.
+    for _ in 1..MAX_TRIES {
+        if withheld.is_empty() || kept.is_empty() {
+            break;
+        }
+        let before: Vec<Addition> = kept.iter().map(Proposal::addition).collect();
+        let again;
+        (kept, again) = pass(&read(&before), kept, &read, &verify);
+        withheld.extend(again);
+        if kept.iter().map(Proposal::addition).eq(before) {
+            break;
+        }
+    }
+    let identity = |proposal: &Proposal| (proposal.anchor.clone(), proposal.kind, proposal.text.clone());
+    let mut named: BTreeSet<_> = kept.iter().map(identity).collect();
+    withheld.retain(|proposal| named.insert(identity(proposal)));
+    (kept, withheld)
+}
+
+/// What a run does that finds the `written` clauses in the source. `first` has them.
+fn pass(
+    first: &Trial,
+    written: Vec<Proposal>,
+    read: &impl Fn(&[Addition]) -> Trial,
+    verify: &impl Fn(&Trial, bool) -> Vec<FunctionResult>,
+) -> (Vec<Proposal>, Vec<Proposal>) {
     let results = verify(first, false);
     let is_clear =
         |result: &&FunctionResult| findings(first.program.function(result.function), result).next().is_none();
     let cleared: BTreeSet<_> =
         results.iter().filter(is_clear).map(|it| owner(first, first.program.function(it.function))).collect();
-    let (mut kept, mut withheld, mut tried) = (Vec::<Proposal>::new(), Vec::new(), Tried::default());
+    let (mut kept, mut withheld, mut tried) = (written, Vec::new(), Tried::default());
     let mut fresh = tried.untried(proposals(first, &results));
     let mut failed = BTreeSet::new();
     while !fresh.is_empty() || !failed.is_empty() {

@@ -89,7 +89,7 @@ class Bench:
 
     def edits(self) -> None:
         rows = (self.commit_edits(project) for project in self.projects or [self.generated(10_000)])
-        table("One function edited, through the git hook", ["Project", "Median", "Worst", "Worst function"], rows)
+        table("One function edited, through the git hook", ["Project", "Median", "Worst", "Median CPU", "Worst CPU", "Worst function"], rows)
 
     def commit_edits(self, project: Path) -> list[str]:
         """Adds a line to one function after another, and commits each."""
@@ -107,10 +107,11 @@ class Bench:
             lines = file.read_bytes().splitlines(keepends=True)
             head, rest = b"".join(lines[: function["line"] - 1]), b"".join(lines[function["line"] - 1 :])
             file.write_bytes(head + rest.replace(b"{", b"{\n    int edited = 1; (void)edited;", 1))
-            times.append((measure([*git, "commit", "-am", "Edit"], copy).wall, function["name"]))
+            times.append((measure([*git, "commit", "-am", "Edit"], copy), function["name"]))
             file.write_bytes(head + rest)
-        worst, name = max(times)
-        return [project.name, duration(statistics.median(wall for wall, _ in times)), duration(worst), f"`{name}`"]
+        walls, cpus = [cost.wall for cost, _ in times], [cost.cpu for cost, _ in times]
+        figures = (duration(pick(it)) for it in (walls, cpus) for pick in (statistics.median, max))
+        return [project.name, *figures, f"`{times[cpus.index(max(cpus))][1]}`"]
 
     def scale(self) -> None:
         def row(lines: int) -> list[str]:
@@ -133,7 +134,7 @@ class Bench:
         table("Four shards of 100,000 lines, in CPU time", ["One run", "Dearest shard", "Last run", "Same report"], [row])
 
     def commands(self) -> None:
-        projects = [self.generated(500), self.generated(20_000)]
+        projects = [self.generated(500), self.generated(10_000)]
         rows: dict[str, list[str]] = {}
         for project in projects:
             file = project / "src/0/m0.c"
@@ -145,11 +146,11 @@ class Bench:
             commands += [["instance", "m0_0_scale", "result > 7"], ["instrument", "--inferred", "src/0/m0.c"]]
             for command in commands:
                 measure([self.surec, *command], project)
-                walls = (measure([self.surec, *command, *cache], project).wall for cache in (["--no-cache"], []))
+                cpus = (measure([self.surec, *command, *cache], project).cpu for cache in (["--no-cache"], []))
                 label = " ".join(word for word in command if not word.startswith(("src", "m0", "result")))
-                rows.setdefault(f"`{label}`", []).extend(map(duration, walls))
-        columns = ["Command", "500 lines", "With the cache", "20,000 lines", "With the cache"]
-        table("Each command", columns, ([name, *cells] for name, cells in rows.items()))
+                rows.setdefault(f"`{label}`", []).extend(map(duration, cpus))
+        columns = ["Command", "500 lines", "With the cache", "10,000 lines", "With the cache"]
+        table("Each command, in CPU time", columns, ([name, *cells] for name, cells in rows.items()))
 
 
 def main() -> None:

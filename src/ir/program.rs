@@ -28,6 +28,21 @@ impl Program {
         &self.types[id.index()]
     }
 
+    /// Whether the byte at this offset in a value of the type is anything but padding.
+    pub fn has_scalar_at(&self, ty: TypeId, offset: u64) -> bool {
+        match &self.ty(ty).kind {
+            super::TypeKind::Array { element, .. } => {
+                offset.checked_rem(self.ty(*element).size).is_none_or(|offset| self.has_scalar_at(*element, offset))
+            }
+            super::TypeKind::Record { fields, .. } => fields.iter().any(|field| {
+                offset
+                    .checked_sub(field.offset)
+                    .is_some_and(|within| within < self.ty(field.ty).size && self.has_scalar_at(field.ty, within))
+            }),
+            _ => true,
+        }
+    }
+
     pub fn site(&self, site: SiteRef) -> &Site {
         self.function(site.function).site(site.site)
     }

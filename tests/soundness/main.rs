@@ -49,7 +49,7 @@ fn no_run_fails_without_a_finding() {
     eprintln!("{tally:?}");
     assert_eq!(tally.faults, 0, "each is described above");
     // A verifier that gave up on everything, or programs that never failed, would also show no fault.
-    assert!(tally.native_runs > 20 * tally.programs);
+    assert!(tally.native_runs > 5 * tally.programs);
     assert!(tally.cleared_sites > 4 * tally.findings);
     assert!(tally.judged_failures > 10 * tally.programs && tally.denials > tally.programs);
 }

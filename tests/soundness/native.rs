@@ -3,8 +3,9 @@
 use crate::generator::VARIABLES;
 use std::process::Command;
 
+/// The null check would refuse `&p->first` with a null `p`, which surec allows. An access through null still faults.
 const FLAGS: &str = "-w -O0 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
-                     -Dmain=program_main -Dport=next_input()";
+                     -fno-sanitize=null -Dmain=program_main -Dport=next_input()";
 
 pub struct Run {
     pub driver: String,

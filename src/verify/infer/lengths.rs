@@ -80,7 +80,8 @@ fn beside(run: &mut Executor, buffer: &Object) -> Vec<Length> {
             && words(&field.name).last().is_some_and(|word| is_count(word))
         {
             let is_capacity = |field: &Field| words(&field.name).iter().any(|it| CAPACITY_WORDS.contains(&it.as_str()));
-            let is_whole = is_capacity(field) && fields.iter().filter(|field| is_capacity(field)).count() == 1;
+            let numbers = fields.iter().filter(|it| matches!(run.program.ty(it.ty).kind, TypeKind::Int(_)));
+            let is_whole = is_capacity(field) && numbers.filter(|field| is_capacity(field)).count() == 1;
             let (name, is_next, is_capacity) = (field.name.clone(), member.start == own.end, is_capacity(field));
             let length = Length { name, count, room, unit, is_next, is_whole };
             lengths.push(((!is_capacity, member.start.abs_diff(own.start), member.start), length));
@@ -155,6 +156,10 @@ fn words(name: &str) -> Vec<String> {
 /// A name can say that it is a length. One that says nothing is a length if it bounds a loop's counter.
 fn is_length(run: &Executor, name: &str, value: Term) -> bool {
     let words = words(name);
+    // `max_code` is the last code, where `max_codes` says how many there are.
+    if matches!(&words[..], [first, .., last] if first == "max" && !is_count(last) && !last.ends_with('s')) {
+        return false;
+    }
     if words.iter().any(|word| INDEX_WORDS.contains(&word.as_str())) && words.last().is_some_and(|it| !is_count(it)) {
         return false;
     }

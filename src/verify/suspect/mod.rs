@@ -19,7 +19,7 @@ use super::reuse::Reuse;
 use super::summary::Requirement;
 use super::symbolic::{Executor, Goal};
 use crate::checks::Check;
-use crate::ir::{Expr, FunctionId, SiteRef};
+use crate::ir::{Callee, Expr, FunctionId, Op, SiteRef};
 use crate::logic::Term;
 use crate::verdict::Suspicion;
 use indexmap::IndexSet;
@@ -96,7 +96,8 @@ pub fn doubts(attempt: &mut Attempt) -> Doubts {
     attempt.run.prover.allow(SUMMARY_STEPS);
     let boundaries = boundaries::excluded(attempt);
     if context.has_only_known_callers(id) {
-        return Doubts { boundaries, ..Doubts::default() };
+        let own = buffers::doubts(attempt).into_iter().map(|doubt| Doubt { is_plain: false, ..doubt }).collect();
+        return Doubts { own, boundaries, bounds: Vec::new() };
     }
     Doubts { own: buffers::doubts(attempt), boundaries, bounds: state::bounds(attempt) }
 }
@@ -106,12 +107,18 @@ pub fn judge(shared: &Shared, reuse: &Reuse, all: &mut [Verified]) {
     let escapes = state::escapes(shared, reuse, all);
     let boundaries: FxHashMap<FunctionId, Vec<boundaries::Boundary>> =
         all.iter_mut().map(|each| (each.result.function, std::mem::take(&mut each.doubts.boundaries))).collect();
-    let exposed = all.par_iter_mut().filter(|each| !shared.has_only_known_callers(each.result.function));
+    let unchecked = with_unproved_calls(shared, all);
+    let is_exposed = |id| !shared.has_only_known_callers(id) || unchecked.contains(&id);
+    let exposed = all.par_iter_mut().filter(|each| is_exposed(each.result.function));
     exposed.for_each(|verified| {
         let (id, pre) = (verified.result.function, &verified.summary.pre);
         let mut doubts = std::mem::take(&mut verified.doubts.own);
         let helpers = callees(shared, id, |callee| !pre.is_empty() && shared.has_only_known_callers(callee));
-        let excluded = helpers.iter().filter_map(|helper| boundaries.get(helper)).flatten();
+        let excluded = helpers
+            .iter()
+            .filter(|_| !shared.has_only_known_callers(id))
+            .filter_map(|helper| boundaries.get(helper))
+            .flatten();
         for boundary in excluded.filter(|it| pre.iter().any(|clause| clause.origin == it.origin)) {
             doubts.push(Doubt {
                 is_plain: boundary.is_plain,
@@ -125,6 +132,23 @@ pub fn judge(shared: &Shared, reuse: &Reuse, all: &mut [Verified]) {
         };
         verified.result.suspicions = doubts.iter().filter_map(confirmed).collect::<Vec<Suspicion>>();
     });
+}
+
+/// The functions whose precondition some call is not shown to meet, so that nobody has vouched for it.
+fn with_unproved_calls(shared: &Shared, all: &[Verified]) -> BTreeSet<FunctionId> {
+    let mut found = BTreeSet::new();
+    for caller in all.iter().filter(|each| !each.summary.open.is_empty()) {
+        let blocks = shared.program.function(caller.result.function).body.iter().flat_map(|body| &body.blocks);
+        for statement in blocks.flat_map(|block| &block.statements) {
+            if let Op::Call(call) = &statement.op
+                && let Callee::Direct(callee) = call.callee
+                && caller.summary.open.contains(&call.site)
+            {
+                found.insert(callee);
+            }
+        }
+    }
+    found
 }
 
 /// The function, and those that it reaches by way of the callees that are `followed`.

@@ -19,6 +19,12 @@ int sum_to_last(const int *values, int last)
     return any;
 }
 
+void clear_codes(int *codes, int max_code)
+{
+    for (int code = 0; code <= max_code; code++)
+        codes[code] = 0;
+}
+
 int element(const int *values, size_t n)
 {
     return values[n];

@@ -372,10 +372,11 @@ impl<'a> Search<'a> {
                 || run.mode.depth.is_none() && !run.trace.loops.is_empty() && !function.parameters.is_empty()
                 || tests.into_iter().any(|test| terms.leaves(test).iter().any(|&leaf| terms.age(leaf) == 0))
         });
+        // A static function that nothing calls is judged on any arguments, but not on any state of the program.
+        let of_unseen_state = function.is_static && !function.address_taken && !inputs.globals.is_empty();
         if self.entry == self.subject
-            && self.context.has_only_known_callers(self.entry)
             && !function.contract.written
-            && of_inputs
+            && (of_unseen_state || self.context.has_only_known_callers(self.entry) && of_inputs)
         {
             self.findings.suspects.push(site);
         } else {

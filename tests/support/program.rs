@@ -38,7 +38,7 @@ impl Lowered {
     }
 
     pub fn run(&self, name: &str, inputs: &Inputs) -> Run {
-        interp::run(&self.program, self.function(name), inputs, Limits { steps: 2_000_000 })
+        interp::run(&self.program, self.function(name), inputs, Limits { steps: 3_000_000 })
     }
 
     /// A failure is the check and line of each site on its path, those in the library aside.

@@ -87,3 +87,18 @@ pub struct Suspicion {
     /// It fails on inputs that look legal. One that lies too deep for the search is missing.
     pub run: Option<Counterexample>,
 }
+
+impl Obligation {
+    /// One that no search was made for.
+    pub fn unproved(site: SiteId, reason: &str) -> Obligation {
+        Obligation {
+            site,
+            verdict: Verdict::Unproved { depth: None },
+            origin: None,
+            condition: None,
+            reason: Some(reason.into()),
+            suggestion: None,
+            over_budget: false,
+        }
+    }
+}

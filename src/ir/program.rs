@@ -105,6 +105,11 @@ impl Function {
         is_closed.then_some(term)
     }
 
+    /// Those of every block, reachable or not.
+    pub fn statements(&self) -> impl Iterator<Item = &super::Statement> {
+        self.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements)
+    }
+
     pub fn is_main(&self) -> bool {
         self.name == "main" && !self.is_static
     }

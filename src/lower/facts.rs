@@ -35,12 +35,8 @@ impl Lowerer<'_> {
     }
 }
 
-fn statements(function: &Function) -> impl Iterator<Item = &Statement> {
-    function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements)
-}
-
 pub fn calls(function: &Function) -> impl Iterator<Item = &Call> {
-    statements(function).filter_map(|statement| if let Op::Call(call) = &statement.op { Some(&**call) } else { None })
+    function.statements().filter_map(|statement| if let Op::Call(call) = &statement.op { Some(&**call) } else { None })
 }
 
 fn statements_mut(body: &mut Option<Watched<Body>>) -> impl Iterator<Item = &mut Statement> {

@@ -30,7 +30,7 @@ impl Reach {
 
     pub fn check(&self, subject: &Subject, found: &mut Vec<Finding>) {
         let Subject { id, function, outline, .. } = *subject;
-        let statements = function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements);
+        let statements = function.statements();
         let live: FxHashSet<Mark> = statements.filter_map(|statement| mark_of(&statement.op)).collect();
         // The verdict on the claim that runs reach `least` of the marks.
         let reaches = |marks: &mut dyn Iterator<Item = Mark>, least| {

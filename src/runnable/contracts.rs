@@ -37,12 +37,9 @@ impl Cycles {
     }
 }
 
-pub fn statements(function: &Function) -> impl Iterator<Item = &crate::ir::Statement> {
-    function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements)
-}
-
 pub fn callees(function: &Function) -> impl Iterator<Item = FunctionId> {
-    statements(function)
+    function
+        .statements()
         .flat_map(|statement| match &statement.op {
             Op::Call(call) => match &call.callee {
                 Callee::Direct(callee) => std::slice::from_ref(callee),
@@ -175,7 +172,7 @@ impl Checker<'_> {
     /// Saves what claims read of a sequence that a ghost variable keeps.
     fn save_for_ghosts(&self, edits: &mut Edits) {
         let sources = self.translator.sources;
-        for statement in statements(self.translator.function).filter(|statement| sources.is_ghost(statement.loc)) {
+        for statement in self.translator.function.statements().filter(|statement| sources.is_ghost(statement.loc)) {
             let (&Op::Snapshot(own), Some(start)) = (&statement.op, sources.start_of_ghost(statement.loc)) else {
                 continue;
             };
@@ -206,7 +203,7 @@ impl Checker<'_> {
     fn edit_assertions(&mut self, outline: &Outline, edits: &mut Edits) {
         let function = self.translator.function;
         let (mut seen, mut checks) = (FxHashSet::default(), vec![Vec::new(); outline.assertions.len()]);
-        for statement in statements(function) {
+        for statement in function.statements() {
             let Op::Check(site, claim) = &statement.op else { continue };
             let start = function.site(*site).loc.tokens.start as usize;
             let index = outline.assertions.partition_point(|tokens| tokens.end <= start);

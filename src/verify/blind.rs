@@ -175,7 +175,7 @@ fn freed_by<'a>(shared: &Shared, op: &'a Op, within: &mut Vec<FunctionId>) -> Ve
             continue;
         }
         within.push(callee);
-        let statements = function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements);
+        let statements = function.statements();
         let inner: Vec<&Expr> = statements.flat_map(|statement| freed_by(shared, &statement.op, within)).collect();
         within.pop();
         freed.extend(

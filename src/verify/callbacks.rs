@@ -8,8 +8,7 @@ use std::collections::BTreeSet;
 pub fn is_allocator(program: &Program, id: FunctionId, depth: usize) -> bool {
     const THIN: usize = 16;
     let function = program.function(id);
-    let ops =
-        || function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements).map(|it| &it.op);
+    let ops = || function.statements().map(|it| &it.op);
     let is_library = function.provenance == Provenance::Library;
     (is_library || ops().count() <= THIN && !ops().any(|op| matches!(op, Op::Store(..))))
         && ops().any(|op| match op {
@@ -35,9 +34,7 @@ pub fn passed_to(shared: &Shared, function: FunctionId, parameter: RegId) -> Opt
         shared.has_only_known_callers(callee).then_some(())?;
         for &caller in &shared.graph.callers[callee.index()] {
             let function = shared.program.function(caller);
-            let ops = || {
-                function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements).map(|it| &it.op)
-            };
+            let ops = || function.statements().map(|it| &it.op);
             let is_parameter = |register: RegId| {
                 register.index() < function.parameters.len() && !ops().any(|op| op.assigned().contains(&register))
             };

@@ -327,15 +327,7 @@ fn suggestion(attempt: &mut Attempt, goal: &Goal) -> Option<String> {
 /// The result of a function whose analysis broke down.
 pub fn broken_down(program: &Program, id: FunctionId, message: &str) -> Verified {
     let function = program.function(id);
-    let unproved = |site| Obligation {
-        site,
-        verdict: Verdict::Unproved { depth: None },
-        origin: None,
-        condition: None,
-        reason: Some("the analysis of this function broke down".into()),
-        suggestion: None,
-        over_budget: false,
-    };
+    let unproved = |site| Obligation::unproved(site, "the analysis of this function broke down");
     let result = FunctionResult {
         function: id,
         pre: written(function, &function.contract.pre),

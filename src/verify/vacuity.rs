@@ -5,7 +5,7 @@ use super::symbolic::Executor;
 use crate::checks::Check;
 use crate::ir::SiteId;
 use crate::logic::{Answer, Effort, Path, Term};
-use crate::verdict::{Obligation, Verdict};
+use crate::verdict::Obligation;
 
 /// An open obligation for each clause that leaves no run, where some run was left before it.
 pub fn contradictions(run: &mut Executor) -> Vec<Obligation> {
@@ -35,13 +35,5 @@ fn is_impossible(run: &mut Executor, path: Path, formula: Term) -> bool {
 }
 
 fn contradiction(site: SiteId) -> Obligation {
-    Obligation {
-        site,
-        verdict: Verdict::Unproved { depth: None },
-        origin: None,
-        condition: None,
-        reason: Some("it can never hold there, so anything would be proved after it".into()),
-        suggestion: None,
-        over_budget: false,
-    }
+    Obligation::unproved(site, "it can never hold there, so anything would be proved after it")
 }

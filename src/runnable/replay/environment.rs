@@ -4,7 +4,7 @@ use super::Replay;
 use super::units::Listed;
 use crate::checks::Check;
 use crate::ir::{Callee, FunctionId, Op, Program, Provenance, TypeKind};
-use crate::runnable::contracts::{callees, stand_in_body, stand_in_head, statements};
+use crate::runnable::contracts::{callees, stand_in_body, stand_in_head};
 use crate::runnable::outline::Shape;
 use crate::runnable::spelling::integer;
 use crate::witness::Point;
@@ -79,7 +79,7 @@ impl Replay<'_> {
     /// Makes the calls that allocate fail where the list says so.
     fn supply_allocation(&mut self, malloc: FunctionId, list: &str) {
         let program = self.sources.program;
-        for statement in self.outlines.keys().flat_map(|&id| statements(program.function(id))) {
+        for statement in self.outlines.keys().flat_map(|&id| program.function(id).statements()) {
             if let Op::Call(call) = &statement.op
                 && matches!(call.callee, Callee::Direct(callee) if uses_model(program, callee, malloc, 3))
             {

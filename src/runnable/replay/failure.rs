@@ -4,7 +4,7 @@ use crate::checks::Check;
 use crate::ir::{Call, Expr, FrameCheck, Function, Op, RegId, SiteId, SiteRef, SnapshotId};
 use crate::lower::substitute;
 use crate::runnable::claims::{Printed, Translator};
-use crate::runnable::contracts::{message, statements};
+use crate::runnable::contracts::message;
 use crate::runnable::edits::Edits;
 use crate::runnable::outline::{Outline, Shape};
 
@@ -13,7 +13,7 @@ pub fn expose(translator: &mut Translator, site: SiteId, outline: &Outline, edit
     let function = translator.function;
     let (check, tokens) = (function.site(site).check, function.site(site).loc.tokens.range());
     let message = message(translator.sources, function, site);
-    let condition = statements(function).find_map(|statement| match &statement.op {
+    let condition = function.statements().find_map(|statement| match &statement.op {
         Op::Check(own, condition) if *own == site => Some(condition),
         _ => None,
     });
@@ -39,7 +39,7 @@ pub fn expose(translator: &mut Translator, site: SiteId, outline: &Outline, edit
             edits.wrap(tokens.start..tokens.start + 1, format!("SUREC_FAILED({message}); "), "")
         }
         (Check::Frame, shape, None) => {
-            let frames = statements(function).find_map(|it| it.frame.as_ref().filter(|frame| frame.site == site))?;
+            let frames = function.statements().find_map(|it| it.frame.as_ref().filter(|frame| frame.site == site))?;
             let (target, check) = match shape? {
                 Shape::Update { target } => (target.clone(), "SUREC_IN_FRAME"),
                 Shape::Place => (tokens, "SUREC_IN_FRAME"),
@@ -103,7 +103,8 @@ pub fn expose_ghost_call(translator: &mut Translator, call: SiteId, clause: Site
     let (sources, function) = (translator.sources, translator.function);
     let callee = sources.program.function(clause.function);
     let claim = callee.contract.pre.iter().find(|claim| claim.site == clause.site)?;
-    let call = statements(function)
+    let call = function
+        .statements()
         .find_map(|it| if let Op::Call(own) = &it.op { (own.site == call).then_some(own) } else { None })?;
     let condition = translator.claim(&without_temporaries(function, &with_arguments(&claim.condition, call)));
     let start = sources.start_of_ghost(function.site(call.site).loc)?;
@@ -125,9 +126,9 @@ pub fn with_arguments(expr: &Expr, call: &Call) -> Expr {
 
 /// A temporary points to the struct that was last written. Gives the condition for the latest such write before the site.
 fn of_last_written(function: &Function, site: SiteId, condition: &Expr) -> Expr {
-    let before = statements(function).take_while(|it| !matches!(it.op, Op::Check(own, _) if own == site));
+    let before = function.statements().take_while(|it| !matches!(it.op, Op::Check(own, _) if own == site));
     let is_tracker = |register: RegId| {
-        statements(function).any(|it| matches!(it.op, Op::Assign(own, Expr::Null) if own == register))
+        function.statements().any(|it| matches!(it.op, Op::Assign(own, Expr::Null) if own == register))
             && function.register(register).name.is_empty()
     };
     let writes = before.filter_map(|statement| match &statement.op {
@@ -143,7 +144,7 @@ fn of_last_written(function: &Function, site: SiteId, condition: &Expr) -> Expr 
 /// The condition, with the value of each temporary that is assigned once in its place.
 fn without_temporaries(function: &Function, condition: &Expr) -> Expr {
     let value = |register: RegId| {
-        let mut assignments = statements(function).filter(|statement| statement.op.assigned().contains(&register));
+        let mut assignments = function.statements().filter(|statement| statement.op.assigned().contains(&register));
         match (&assignments.next()?.op, assignments.next()) {
             (Op::Assign(_, value), None) => Some(value),
             _ => None,

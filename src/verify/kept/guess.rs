@@ -35,13 +35,10 @@ pub fn innermost(program: &Program, mut ty: TypeId, mut offset: u64) -> Option<(
     }
 }
 
-fn statements(function: &Function) -> impl Iterator<Item = &Statement> {
-    function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements)
-}
-
 fn each_part<'a>(function: &'a Function, mut visit: impl FnMut(&'a Expr)) {
     let exits = function.body.iter().flat_map(|body| &body.blocks).filter_map(|block| block.exit.expression());
-    statements(function)
+    function
+        .statements()
         .flat_map(|statement| statement.op.expressions())
         .chain(exits)
         .for_each(|expr| expr.walk(&mut visit));
@@ -63,7 +60,7 @@ fn written(statement: &Statement) -> Option<&Expr> {
 }
 
 pub fn may_write(program: &Program, id: FunctionId, limit: &Kept) -> bool {
-    statements(program.function(id)).any(|statement| match limit.subject {
+    program.function(id).statements().any(|statement| match limit.subject {
         Subject::Global(global, _) => written(statement) == Some(&Expr::Global(global)),
         Subject::Member(record, _) => match &statement.op {
             Op::Store(Access { member: Some(member), .. }, _) => {
@@ -106,7 +103,7 @@ pub fn questions(program: &Program) -> Vec<Question> {
                 survey.note_read(program, access, false)
             }
         });
-        for statement in statements(function) {
+        for statement in function.statements() {
             match &statement.op {
                 Op::VolatileLoad(_, access) => survey.note_read(program, access, true),
                 Op::Store(access, _) if !statement.volatile => _ = survey.note_ordinary(program, access),
@@ -213,7 +210,7 @@ impl Survey {
         let (mut by_record, mut nameless) = (BTreeMap::<TypeId, BTreeSet<FunctionId>>::new(), BTreeSet::new());
         let (mut named, mut shapes) = (BTreeSet::new(), Vec::new());
         for id in program.function_ids().filter(|&id| program.function(id).provenance != Provenance::Library) {
-            for statement in statements(program.function(id)).filter(|statement| statement.volatile) {
+            for statement in program.function(id).statements().filter(|statement| statement.volatile) {
                 let Op::Store(access, _) = &statement.op else { continue };
                 let member = access.member.and_then(|member| innermost(program, member.record, member.start));
                 match (member, base(&access.pointer)) {

@@ -13,7 +13,7 @@ const MAX_TRIED_SIZE: usize = 120;
 
 /// A model is trusted with its own checks, but not with those of a function that it is handed.
 fn calls_back(function: &crate::ir::Function) -> bool {
-    let mut statements = function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements);
+    let mut statements = function.statements();
     statements.any(|it| matches!(&it.op, crate::ir::Op::Call(call) if matches!(call.callee, Callee::Indirect { .. })))
 }
 

@@ -292,7 +292,7 @@ fn reads_only_arguments(program: &Program, id: FunctionId, seen: &mut Vec<Functi
     seen.push(id);
     let function: &Function = program.function(id);
     let (mut closed, mut callees) = (function.contract.is_ghost || function.body.is_some(), Vec::new());
-    for statement in function.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements) {
+    for statement in function.statements() {
         match &statement.op {
             Op::Call(call) => match call.callee {
                 Callee::Direct(callee) => callees.push(callee),

@@ -1,6 +1,6 @@
 //! The structs that a device or a function with no body may write at any time, so that their members have no limits.
 
-use super::{base, each_part, statements};
+use super::{base, each_part};
 use crate::ir::{Callee, Exit, Expr, Function, Op, Program, Provenance, TypeId, TypeKind, Unary};
 use std::collections::BTreeSet;
 
@@ -68,7 +68,7 @@ impl Exposed<'_> {
                 self.handed_out(function, pointer);
             }
         });
-        for statement in statements(function) {
+        for statement in function.statements() {
             match &statement.op {
                 Op::Assign(register, value) => self.given(function.register(*register).ty, value),
                 Op::Store(access, value) => self.given(access.ty, value),

@@ -1,13 +1,17 @@
 # make demo    build surec and check the samples
 # make test    run the tests
-# make soak    run the long random tests; SOAK=N sets their length
+# make soak    judge 20,000 generated and 1,000 Csmith programs; SEED=N gives the first seed
 # make mutate  break the trusted code in many ways, and see that the tests notice
 # make bench   time surec; PROJECTS="DIR.." adds folders that each have a surec.toml
 # make dist    make a package that needs no Z3 on the user's machine
 
 CARGO ?= cargo
 PROFILE ?= release
-SOAK ?= 100
+# Fresh on each run, and printed with the totals.
+SEED ?= $(shell date +%s)
+GENERATED ?= 20000
+CSMITH ?= 1000
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 TARGET_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))
 SUREC := $(TARGET_DIR)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))/surec
 # Expanded in recipes only, so that `make clean` installs nothing.
@@ -25,7 +29,7 @@ test:
 	$(CARGO) test --locked $(FEATURES)
 
 soak:
-	SUREC_SOAK=$(SOAK) $(CARGO) test --locked --profile $(PROFILE) $(FEATURES) --lib --test soundness --test differential -- --nocapture
+	tests/soak.py --seed $(SEED) --generated $(GENERATED) --csmith $(CSMITH) --jobs $(JOBS) -- --locked --profile $(PROFILE) $(FEATURES)
 
 mutate:
 	tests/mutations/run.py

@@ -80,14 +80,9 @@ pub fn parse_with(commands: &[Command], additions: &[Addition]) -> Parsed {
     join(units, &headers.unwrap_or_default())
 }
 
-/// Parses text that needs no preprocessing, for x86-64 with no library. It runs no compiler and reads no file, so it can
-/// be fuzzed.
+/// Parses text that needs no preprocessing, for x86-64. It runs no compiler and reads no file, so it can be fuzzed.
 pub fn parse_preprocessed(text: &[u8]) -> Result<Parsed, String> {
-    on_deep_stack(|| {
-        let mut parsed = Parsed::default();
-        parsed.units = vec![LocalUnit::from_preprocessed(text).join(&mut parsed, 0)];
-        parsed
-    })
+    on_deep_stack(|| join(vec![LocalUnit::from_preprocessed(text)], Path::new("")))
 }
 
 /// Adds the library's contracts, whose files lie in `headers`.

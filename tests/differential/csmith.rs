@@ -1,9 +1,8 @@
-//! Csmith's programs have no undefined behaviour. So the interpreter must give gcc's checksum, nothing may be
+//! Csmith's programs have no undefined behaviour. So the interpreter must give gcc's checksum, no check of that may be
 //! `violated`, and the verifier must not prove that the checksum is another.
 
+use crate::campaign::{self, CRASH, Tally, UNLIKE_GCC, WRONG_PROVED, WRONG_VIOLATED};
 use crate::program::Lowered;
-use crate::random::seeds;
-use rayon::prelude::*;
 use std::path::Path;
 use std::process::Command;
 use surec::checks::Check;
@@ -17,15 +16,20 @@ use surec::witness::Inputs;
 const OPTIONS: &str =
     "--no-argc --no-volatiles --no-volatile-pointers --max-funcs 4 --max-block-depth 3 --max-array-dim 2";
 const TARGETS: [&str; 3] = ["-m64", "-m32", "-funsigned-char"];
-const STACK_BYTES: usize = 256 << 20;
+/// A run that the interpreter finishes, or sees repeat itself, takes gcc's code a few milliseconds.
+const ENDLESS_SECONDS: &str = "0.2";
+const PATIENT_SECONDS: &str = "60";
+const TOO_LONG: &str = "too long";
+const AGREES: &str = "agree";
 
 /// Stands for `csmith.h`, with a cheaper checksum.
 const RUNTIME: &str = "\
 #include <limits.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <float.h>
-#include <math.h>
+int printf(const char *, ...);
+float fabsf(float), ldexpf(float, int);
+double fabs(double), ldexp(double, int);
 #define STATIC static
 #define UNDEFINED(value) (value)
 #define LOG_INDEX
@@ -50,35 +54,54 @@ fn output(folder: &Path, program: &str, arguments: &[&str]) -> Option<String> {
     ran.status.success().then(|| String::from_utf8(ran.stdout).unwrap())
 }
 
-/// Whether the program was judged; one that runs for long is not.
-fn judge(seed: u64, folder: &Path) -> Result<bool, String> {
+/// The program's checksum, if it ends in time.
+fn native_checksum(folder: &Path, target: &str, seconds: &str) -> Option<u32> {
+    output(folder, "gcc", &["-w", "-pipe", target, "program.c"]).expect("gcc compiles the program");
+    output(folder, "timeout", &[seconds, "./a.out"]).map(|printed| printed.parse().unwrap())
+}
+
+/// How the program counts. A fault comes with its details.
+fn judge(seed: u64, folder: &Path) -> Result<&'static str, (&'static str, String)> {
     let (number, target) = (seed.to_string(), TARGETS[seed as usize % TARGETS.len()]);
     let options: Vec<&str> = OPTIONS.split(' ').chain(["--seed", &number]).collect();
-    let source = output(folder, "csmith", &options).ok_or("csmith failed")?.replace("#include \"csmith.h\"", RUNTIME);
+    let source = output(folder, "csmith", &options).expect("csmith runs").replace("#include \"csmith.h\"", RUNTIME);
     std::fs::write(folder.join("program.c"), &source).unwrap();
-    output(folder, "gcc", &["-w", target, "program.c"]).ok_or("gcc failed")?;
-    let Some(printed) = output(folder, "timeout", &["1", "./a.out"]) else { return Ok(false) };
-    let expected: u32 = printed.parse().unwrap();
 
     let mut settings = Settings { unroll: 8, ..Settings::default() };
     settings.checks.remove(Check::UnsignedSub);
-    let lowered = Lowered::read(&source, &[target, "-DDENIAL="], &settings)?;
-    match lowered.run("main", &Inputs::default()).outcome {
-        Outcome::Returned(Some(Value::Int(found))) if found == i128::from(expected) => {}
-        Outcome::OutOfSteps => return Ok(false),
-        other => return Err(format!("gcc {target} gives {expected}, but the interpreter: {}", lowered.show(&other))),
-    }
+    let read = |denial: &str| Lowered::read(&source, &[target, denial], &settings).map_err(|errors| (CRASH, errors));
+    let lowered = read("-DDENIAL=")?;
+    let outcome = lowered.run("main", &Inputs::default()).outcome;
+    let is_endless = |path: &[SiteRef]| lowered.program.site(path[path.len() - 1]).check == Check::Termination;
+    let native = match &outcome {
+        Outcome::OutOfSteps => return Ok(TOO_LONG),
+        Outcome::Failed { path, .. } if is_endless(path) => match native_checksum(folder, target, ENDLESS_SECONDS) {
+            None => return Ok(TOO_LONG),
+            ended => ended,
+        },
+        _ => native_checksum(folder, target, PATIENT_SECONDS),
+    };
+    let Some(expected) = native.filter(|&sum| outcome == Outcome::Returned(Some(Value::Int(sum.into())))) else {
+        let found = lowered.show(&outcome);
+        return Err((UNLIKE_GCC, format!("gcc {target} gives {native:?}, but the interpreter: {found}")));
+    };
 
-    let denial = format!("-DDENIAL=uint32_t seen = ~crc32_context >> 1; _ecv_assert(seen != {expected})");
-    let lowered = Lowered::read(&source, &[target, &denial], &settings)?;
+    let lowered = read(&format!("-DDENIAL=uint32_t seen = ~crc32_context >> 1; _ecv_assert(seen != {expected})"))?;
     let (mut other_findings, mut is_denied) = (0, false);
     for result in surec::verify::verify(&lowered.program, &settings, None, &|_| {}) {
-        result.internal_error.map_or(Ok(()), Err)?;
+        result.internal_error.map_or(Ok(()), |error| Err((CRASH, error)))?;
         for obligation in &result.obligations {
             let site = lowered.program.site(SiteRef { function: result.function, site: obligation.site });
             match (&obligation.verdict, site.written) {
+                // Csmith does not promise that loops end, and one may be endless on arguments that `main` never gives.
+                (Verdict::Violated(example), false)
+                    if site.check == Check::Termination && !lowered.program.function(example.entry).is_main() =>
+                {
+                    other_findings += 1;
+                }
                 (Verdict::Violated(_), false) => {
-                    return Err(format!("{} is violated on line {} with {target}", site.check.name(), site.loc.line));
+                    let (check, line) = (site.check.name(), site.loc.line);
+                    return Err((WRONG_VIOLATED, format!("{check} on line {line} with {target}")));
                 }
                 (Verdict::Unproved { .. }, false) => other_findings += 1,
                 (Verdict::Proved | Verdict::Required, true) => is_denied = true,
@@ -87,7 +110,10 @@ fn judge(seed: u64, folder: &Path) -> Result<bool, String> {
         }
     }
     // A call with a finding may break an inferred precondition, and nothing is promised after that.
-    if is_denied && other_findings == 0 { Err(format!("another checksum is proved with {target}")) } else { Ok(true) }
+    if is_denied && other_findings == 0 {
+        return Err((WRONG_PROVED, format!("another checksum with {target}")));
+    }
+    Ok(AGREES)
 }
 
 #[test]
@@ -96,19 +122,12 @@ fn csmith_programs_run_as_under_gcc_and_violate_nothing() {
         assert!(std::env::var_os("CI").is_none(), "CI must have csmith");
         return eprintln!("skipped: csmith is not installed");
     }
-    let judge_seed = |seed| {
+    let tally = campaign::judge_all(6, |seed| {
         let folder = tempfile::tempdir().unwrap();
-        let judged = judge(seed, folder.path());
-        judged.map_err(|fault| eprintln!("seed {seed}: {fault} ({})", folder.keep().join("program.c").display()))
-    };
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().unwrap();
-    let all: Vec<Result<bool, ()>> = pool.install(|| seeds(6).into_par_iter().map(judge_seed).collect());
-    let count = |wanted| all.iter().filter(|&&each| each == wanted).count();
-    eprintln!(
-        "{} Csmith programs agree, {} run too long, {} show a fault",
-        count(Ok(true)),
-        count(Ok(false)),
-        count(Err(()))
-    );
-    assert!(count(Err(())) == 0 && count(Ok(true)) >= count(Ok(false)));
+        Tally::of(judge(seed, folder.path()).unwrap_or_else(|(fault, details)| {
+            eprintln!("seed {seed}: {fault}: {details} ({})", folder.keep().join("program.c").display());
+            fault
+        }))
+    });
+    assert!(tally.count(AGREES) >= tally.count(TOO_LONG));
 }

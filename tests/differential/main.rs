@@ -3,6 +3,8 @@
 //! `SUREC_SOAK=N` runs N times as many, and `SUREC_FIRST_SEED` moves them.
 //! A program that differs is kept, and its path is printed.
 
+#[path = "../support/campaign.rs"]
+mod campaign;
 mod csmith;
 mod expressions;
 mod formats;

@@ -5,6 +5,8 @@
 
 mod arithmetic;
 mod cache;
+#[path = "../support/campaign.rs"]
+mod campaign;
 mod expressions;
 mod generator;
 mod idioms;
@@ -18,14 +20,12 @@ mod shrink;
 mod statements;
 mod structures;
 
-use oracle::{Judgement, Tally};
-use random::seeds;
-use rayon::prelude::*;
+use campaign::Tally;
+use oracle::Judgement;
 
 const PROGRAMS: u64 = 20;
 /// Compiling with sanitizers takes longer than verifying, so only one program in this many is.
 const NATIVE_PERIOD: u64 = 4;
-const STACK_BYTES: usize = 256 << 20;
 
 fn judge_seed(seed: u64) -> Tally {
     let template = shrink::viable(generator::program(seed));
@@ -43,13 +43,10 @@ fn judge_seed(seed: u64) -> Tally {
 
 #[test]
 fn no_run_fails_without_a_finding() {
-    let seeds = seeds(PROGRAMS);
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().unwrap();
-    let tally = pool.install(|| seeds.into_par_iter().map(judge_seed).reduce(Tally::default, Tally::plus));
-    eprintln!("{tally:?}");
-    assert_eq!(tally.faults, 0, "each is described above");
+    let tally = campaign::judge_all(PROGRAMS, judge_seed);
     // A verifier that gave up on everything, or programs that never failed, would also show no fault.
-    assert!(tally.native_runs > 5 * tally.programs);
-    assert!(tally.cleared_sites > 4 * tally.findings);
-    assert!(tally.judged_failures > 10 * tally.programs && tally.denials > tally.programs);
+    let programs = tally.count("programs");
+    assert!(tally.count("native runs") > 5 * programs, "{tally:?}");
+    assert!(tally.count("cleared sites") > 4 * tally.count("findings"), "{tally:?}");
+    assert!(tally.count("judged failures") > 10 * programs && tally.count("denials") > programs, "{tally:?}");
 }

@@ -1,10 +1,11 @@
 //! Repeats the interpreter's good runs under gcc's sanitizers, which share no code with surec.
 
+use crate::campaign::UNLIKE_GCC;
 use crate::generator::VARIABLES;
 use std::process::Command;
 
 /// The null check would refuse `&p->first` with a null `p`, which surec allows. An access through null still faults.
-const FLAGS: &str = "-w -O0 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
+const FLAGS: &str = "-w -O0 -pipe -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
                      -fno-sanitize=null -Dmain=program_main -Dport=next_input()";
 
 pub struct Run {
@@ -39,7 +40,7 @@ fn harness(runs: &[Run]) -> String {
 }
 
 /// The first run that fails or gives another result, as a kind of fault and its details.
-pub fn difference(template: &str, show: &str, runs: &[Run]) -> Option<(String, String)> {
+pub fn difference(template: &str, show: &str, runs: &[Run]) -> Option<(&'static str, String)> {
     runs.first()?;
     let folder = tempfile::tempdir().unwrap();
     // gcc returns null where it sees that a function returns the address of its own variable.
@@ -64,11 +65,11 @@ pub fn difference(template: &str, show: &str, runs: &[Run]) -> Option<(String, S
     let (printed, complaint) = (String::from_utf8_lossy(&ran.stdout), String::from_utf8_lossy(&ran.stderr));
     let mut results = printed.lines().map(|line| line.parse::<i32>().unwrap());
     runs.iter().find_map(|Run { driver, values, shown, result }| {
-        let (kind, found) = match results.next() {
+        let found = match results.next() {
             Some(native) if native == *result => return None,
-            Some(native) => ("another result under gcc", format!("gives {native}, not {result}")),
-            None => ("a failure only under gcc", complaint.lines().take(2).collect()),
+            Some(native) => format!("gives {native}, not {result}"),
+            None => complaint.lines().take(2).collect(),
         };
-        Some((kind.into(), format!("{driver} on {values:?}, showing value {shown}: {found}")))
+        Some((UNLIKE_GCC, format!("{driver} on {values:?}, showing value {shown}: {found}")))
     })
 }

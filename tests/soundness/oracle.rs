@@ -4,6 +4,7 @@
 //! they show on some inputs. They are then replaced by assertions that those very runs do not
 //! happen, which the verifier can prove only if it is wrong about one of the values.
 
+use crate::campaign::{CRASH, Tally, WRONG_PROVED, WRONG_VIOLATED};
 use crate::native;
 use crate::program::Lowered;
 use crate::random::Random;
@@ -21,42 +22,9 @@ const BOUNDARIES: [i32; 10] = [i32::MIN, i32::MIN + 1, -129, -2, 127, 128, 255, 
 const SHOW: &str = "-DSHOW(value)=if (shown-- == 0) return value";
 
 pub struct Fault {
-    pub kind: String,
+    pub kind: &'static str,
     pub details: String,
     pub source: String,
-}
-
-#[derive(Debug, Default)]
-pub struct Tally {
-    pub programs: usize,
-    pub faults: usize,
-    pub cleared_sites: usize,
-    pub findings: usize,
-    /// Failing runs that had passed no call with a finding.
-    pub judged_failures: usize,
-    /// Assertions that deny a run.
-    pub denials: usize,
-    /// Runs that ended well in the interpreter, and were repeated under gcc's sanitizers.
-    pub native_runs: usize,
-    /// Functions that failed in no run, and those of them with no finding.
-    pub unfailing_functions: usize,
-    pub cleared_functions: usize,
-}
-
-impl Tally {
-    pub fn plus(self, other: Tally) -> Tally {
-        Tally {
-            programs: self.programs + other.programs,
-            faults: self.faults + other.faults,
-            cleared_sites: self.cleared_sites + other.cleared_sites,
-            findings: self.findings + other.findings,
-            judged_failures: self.judged_failures + other.judged_failures,
-            denials: self.denials + other.denials,
-            native_runs: self.native_runs + other.native_runs,
-            unfailing_functions: self.unfailing_functions + other.unfailing_functions,
-            cleared_functions: self.cleared_functions + other.cleared_functions,
-        }
-    }
 }
 
 pub struct Judgement {
@@ -72,9 +40,16 @@ fn showing(template: &str) -> Result<Lowered, String> {
     Lowered::read(template, &[SHOW], &settings())
 }
 
+/// Only the generator rests on this reading, so it spares the preprocessor's process.
+fn without_showing(template: &str) -> Result<Lowered, String> {
+    let text =
+        template.replace("#include", "#pragma").replace(" SHOW(", " (void)(").replace(" assert(", " _surec_assert(");
+    Lowered::of(&surec::frontend::parse_preprocessed(text.as_bytes())?, &settings())
+}
+
 /// For each driver that fails on every input, the lines on the way to one failure, innermost first.
 pub fn fatal_lines(template: &str) -> Result<Vec<usize>, String> {
-    let (lowered, mut lines) = (showing(template)?, Vec::new());
+    let (lowered, mut lines) = (without_showing(template)?, Vec::new());
     for name in drivers(&lowered.program) {
         let failure = |values| match drive(&lowered, &name, values, -1).outcome {
             Outcome::Failed { path, .. } => Some(path),
@@ -101,22 +76,23 @@ pub fn judge(template: &str, natively: bool) -> Result<Judgement, String> {
     let results = surec::verify::verify(&lowered.program, &settings, None, &|_| {});
     let findings = findings(&results);
     let sites: usize = results.iter().map(|result| result.obligations.len()).sum();
-    let mut tally =
-        Tally { programs: 1, cleared_sites: sites - findings.len(), findings: findings.len(), ..Tally::default() };
-    tally.denials = source.matches("if (a == ").count();
+    let mut tally = Tally::default();
+    tally.add("cleared sites", sites - findings.len());
+    tally.add("findings", findings.len());
+    tally.add("denials", source.matches("if (a == ").count());
     let fault = results.iter().find_map(|result| wrong_result(&lowered, result));
     let mut failing = BTreeSet::new();
     let fault = fault.or_else(|| missed_failure(&mut lowered, &findings, &mut failing, &mut tally));
     for result in results.iter().filter(|result| !failing.contains(&result.function)) {
         let verdicts = || result.obligations.iter().map(|each| &each.verdict);
-        tally.unfailing_functions += usize::from(!verdicts().any(|verdict| matches!(verdict, Verdict::Violated(_))));
-        tally.cleared_functions += usize::from(verdicts().all(is_cleared));
+        tally.add("unfailing functions", usize::from(!verdicts().any(|it| matches!(it, Verdict::Violated(_)))));
+        tally.add("cleared functions", usize::from(verdicts().all(is_cleared)));
     }
     let runs = if natively { good_runs(template, &showing) } else { Vec::new() };
-    tally.native_runs = runs.len();
+    tally.add("native runs", runs.len());
     let source = if fault.is_some() { source } else { template.to_owned() };
     let fault = fault.or_else(|| native::difference(template, SHOW, &runs));
-    tally.faults = usize::from(fault.is_some());
+    fault.iter().for_each(|(kind, _)| tally.add(kind, 1));
     Ok(Judgement { fault: fault.map(|(kind, details)| Fault { kind, details, source }), tally })
 }
 
@@ -151,17 +127,17 @@ fn findings(results: &[FunctionResult]) -> BTreeSet<SiteRef> {
 }
 
 /// A breakdown, or a violation whose inputs do not fail at its site.
-fn wrong_result(lowered: &Lowered, result: &FunctionResult) -> Option<(String, String)> {
+fn wrong_result(lowered: &Lowered, result: &FunctionResult) -> Option<(&'static str, String)> {
     let name = &lowered.program.function(result.function).name;
     if let Some(error) = &result.internal_error {
-        return Some(("a breakdown".into(), format!("{name}: {error}")));
+        return Some((CRASH, format!("{name}: {error}")));
     }
     result.obligations.iter().find_map(|obligation| {
         let Verdict::Violated(example) = &obligation.verdict else { return None };
         let site = SiteRef { function: result.function, site: obligation.site };
         match lowered.run(&lowered.program.function(example.entry).name, &example.inputs).outcome {
             Outcome::Failed { path, .. } if path.contains(&site) => None,
-            other => Some(("a false violation".into(), format!("{name} {}", lowered.show(&other)))),
+            other => Some((WRONG_VIOLATED, format!("{name} {}", lowered.show(&other)))),
         }
     })
 }
@@ -171,7 +147,7 @@ fn missed_failure(
     findings: &BTreeSet<SiteRef>,
     failing: &mut BTreeSet<FunctionId>,
     tally: &mut Tally,
-) -> Option<(String, String)> {
+) -> Option<(&'static str, String)> {
     let doubtful = mark_doubtful_calls(&mut lowered.program, findings);
     for (name, values) in drivers(&lowered.program).iter().flat_map(|name| inputs().map(move |each| (name, each))) {
         let run = drive(lowered, name, values, -1);
@@ -180,10 +156,9 @@ fn missed_failure(
         if doubtful.iter().any(|point| run.choices_taken.contains_key(point)) {
             continue;
         }
-        tally.judged_failures += 1;
+        tally.add("judged failures", 1);
         if !path.iter().any(|site| findings.contains(site)) {
-            let kind = format!("a missed {}", lowered.program.site(*path.last()?).check.name());
-            return Some((kind, format!("{name} on {values:?} {}", lowered.show(&run.outcome))));
+            return Some((WRONG_PROVED, format!("{name} on {values:?} {}", lowered.show(&run.outcome))));
         }
     }
     None

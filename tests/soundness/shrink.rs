@@ -1,5 +1,6 @@
 //! Cuts lines out of programs.
 
+use crate::campaign::UNLIKE_GCC;
 use crate::generator::PREAMBLE;
 use crate::oracle::{Fault, fatal_lines, judge};
 
@@ -33,7 +34,7 @@ pub fn smallest(template: &str, mut fault: Fault) -> Fault {
                 }
                 let shorter = [&lines[..at], &lines[end_of(&lines, at)..]].concat();
                 let found =
-                    judge(&shorter.join("\n"), fault.kind.contains("gcc")).ok().and_then(|judgement| judgement.fault);
+                    judge(&shorter.join("\n"), fault.kind == UNLIKE_GCC).ok().and_then(|judgement| judgement.fault);
                 if let Some(found) = found.filter(|found| found.kind == fault.kind) {
                     (lines, fault) = (shorter, found);
                 }

@@ -1,6 +1,6 @@
 //! Runs C source in the interpreter.
 
-use surec::frontend::{self, Command};
+use surec::frontend::{self, Command, Parsed};
 use surec::interp::{self, Limits, Outcome, Run, Value};
 use surec::ir::{FunctionId, Program, Provenance};
 use surec::settings::Settings;
@@ -25,7 +25,11 @@ impl Lowered {
             compiler: vec!["gcc".into()],
             flags: flags.iter().map(Into::into).collect(),
         }]);
-        let lowered = surec::lower::lower(&parsed, settings);
+        Lowered::of(&parsed, settings)
+    }
+
+    pub fn of(parsed: &Parsed, settings: &Settings) -> Result<Lowered, String> {
+        let lowered = surec::lower::lower(parsed, settings);
         if parsed.errors.is_empty() && lowered.errors.is_empty() {
             Ok(Lowered { program: lowered.program })
         } else {

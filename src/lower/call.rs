@@ -9,7 +9,7 @@ use super::context::{Binding, Lowerer, Outcome, Source, Value};
 use super::expression::Operand;
 use super::fold;
 use super::link::SymbolId;
-use super::types::{Kind, Signature, Ty};
+use super::types::{Kind, Parameter, Signature, Ty};
 use crate::checks::Check;
 use crate::frontend::syntax::{self, Marker};
 use crate::ir::{Argument, Call, Callee, Exit, Expr, FunctionId, LocalId, Op, Provenance};
@@ -76,7 +76,7 @@ impl<'a> Lowerer<'a> {
             }
         }
         let (mut called, mark) = (self.called(&call.node.callee, source)?, self.code.mark());
-        let (written, arguments) = (arguments, self.arguments(arguments)?);
+        let (written, arguments) = (arguments, self.arguments_for(&called.signature.clone().parameters, arguments)?);
         if let Some(name) = name.filter(|name| !self.is_users_own(name) && !called.has_users_contract) {
             let name = name.strip_prefix("__builtin_").unwrap_or(name);
             return self.library_call(name, called, (written, arguments), source).map(Operand::from);
@@ -150,9 +150,18 @@ impl<'a> Lowerer<'a> {
 
     /// Evaluates from left to right.
     pub fn arguments(&mut self, arguments: &'a [syntax::Expr]) -> Outcome<Vec<Sourced>> {
+        self.arguments_for(&[], arguments)
+    }
+
+    fn arguments_for(&mut self, parameters: &[Parameter], arguments: &'a [syntax::Expr]) -> Outcome<Vec<Sourced>> {
         let mut evaluated = Vec::with_capacity(arguments.len());
-        for argument in arguments {
-            evaluated.push((self.value(argument)?, self.code.mark(), Source::from(argument.span)));
+        for (index, argument) in arguments.iter().enumerate() {
+            let rows = parameters.get(index).map_or(Ok(None), |it| self.all_rows(argument, &it.ty, arguments))?;
+            evaluated.push((
+                rows.map_or_else(|| self.value(argument), Ok)?,
+                self.code.mark(),
+                Source::from(argument.span),
+            ));
         }
         let pinned = evaluated.into_iter().rev().map(|(value, mark, source)| (self.pin(mark, value), source));
         let mut pinned: Vec<_> = pinned.collect();

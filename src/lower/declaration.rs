@@ -207,6 +207,7 @@ impl<'a> Lowerer<'a> {
         if symbol.definition.is_none() {
             symbol.system |= system;
         }
+        symbol.is_disputed |= self.has_annotated_types && ty.differs_in_rules(&symbol.ty);
         if ty.refines(&symbol.ty) && !matches!(symbol.definition, Some(Definition::Function(..))) {
             symbol.ty = ty.clone();
         }

@@ -41,6 +41,7 @@ impl<'a> Attributes<'a> {
 
 /// Each step makes a type whose name holds all the earlier ones. C asks for 12.
 const MOST_DERIVATIONS: usize = 256;
+const MOST_PARTS: u64 = 200_000;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Storage {
@@ -252,6 +253,14 @@ impl<'a> Lowerer<'a> {
         Ok(self.declared(&specifiers, name.node.declarator.as_ref())?.ty)
     }
 
+    /// A type can double with each line that nests it twice.
+    pub fn limit_parts(&self, parts: u64, span: Span) -> Outcome<()> {
+        if parts > MOST_PARTS {
+            return self.invalid(span, format!("a type has more than {MOST_PARTS} nested members and parameters"));
+        }
+        Ok(())
+    }
+
     pub fn declared(
         &mut self,
         specifiers: &Specifiers<'a>,
@@ -278,6 +287,9 @@ impl<'a> Lowerer<'a> {
             for step in pointers.iter().chain(suffixes.iter().rev()) {
                 ty = self.derive(ty, step, &mut attributes)?;
             }
+        }
+        if let Some(declarator) = declarator {
+            self.limit_parts(ty.parts(), declarator.span)?;
         }
         if attributes.has(attribute::GHOST) {
             ty = ty.qualified(|all| all.ghost = true);

@@ -187,7 +187,10 @@ impl<'a> Lowerer<'a> {
                 memory.source = span.into();
                 Operand::Place(Place::Memory(memory))
             }
-            Some(Binding::Symbol(symbol, ty)) => return Ok(self.symbol(symbol, ty, span).into()),
+            Some(Binding::Symbol(symbol, ty)) => {
+                self.compare_declarations(symbol, span)?;
+                return Ok(self.symbol(symbol, ty, span).into());
+            }
             Some(Binding::Typedef(_)) => return self.invalid(span, format!("`{name}` is a type")),
             None if name == "__func__" => self.function_name(span).into(),
             None => return self.undeclared(name, span),
@@ -203,6 +206,21 @@ impl<'a> Lowerer<'a> {
         let hint = crate::text::nearest(name, visible.chain(self.in_spec().then_some("result")));
         let hint = hint.map(|other| format!("; did you mean `{other}`?"));
         self.invalid(span, format!("`{name}` is not declared{}", hint.unwrap_or_default()))
+    }
+
+    /// An invariant that one declaration relies on is not kept by code that sees another.
+    fn compare_declarations(&mut self, symbol: SymbolId, span: Span) -> Outcome<()> {
+        if !self.has_annotated_types || !self.keeps_names() || !self.linker.declarations_differ(symbol) {
+            return Ok(());
+        }
+        let what = format!("`{}`, whose declarations differ in their invariants", self.linker[symbol].name);
+        if self.in_spec() {
+            return self.unmodelled(span, what);
+        }
+        if self.code.evaluation == Evaluation::Run {
+            self.note_unsupported(self.loc(span), what);
+        }
+        Ok(())
     }
 
     /// What a use of the symbol refers to.
@@ -378,6 +396,10 @@ impl<'a> Lowerer<'a> {
         if ty.is_void() {
             self.discard(&cast.node.expression)?;
             return Ok(Value::void());
+        }
+        if let Some(rows) = self.all_rows(&cast.node.expression, &ty, &[])? {
+            let bytes = self.cast(rows, &ty, cast.span.into())?;
+            return self.constrain(bytes, &ty, cast.span.into());
         }
         let signed = ty.integer().filter(|integer| integer.signed);
         let modular = signed.map_or(Modular::No, |integer| Modular::Signed(integer.range().bits));

@@ -1,6 +1,8 @@
 //! What can be told only from the whole program: which addresses escape, where indirect calls may
 //! go, which calls recurse, and what the run assumes.
 
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::{Lowerer, Policy};
@@ -9,8 +11,8 @@ use super::types::{Signature, Ty};
 use crate::checks::Check;
 use crate::ir::watch::Watched;
 use crate::ir::{
-    Binary, Body, Call, Callee, Expr, Function, FunctionId, Op, Program, Provenance, SiteId, SiteMode, Statement, Type,
-    TypeId, TypeKind, Unary,
+    Binary, Body, Call, Callee, Expr, Function, FunctionId, Global, Op, Program, Provenance, SiteId, SiteMode,
+    Statement, Type, TypeId, TypeKind, Unary,
 };
 
 /// The types of the result and the arguments that a call passes, without qualifiers.
@@ -108,16 +110,16 @@ impl Uses {
     }
 }
 
-pub fn note_uses(program: &mut Program) {
-    let globals = vec![false; program.globals.len()];
-    let mut uses = Uses { taken: vec![false; program.functions.len()], escapes: globals.clone(), stored: globals };
-    for block in program.functions.iter().flat_map(|function| &function.body).flat_map(|body| &body.blocks) {
+pub fn note_uses(functions: &mut [Function], globals: &mut [Global]) {
+    let unused = vec![false; globals.len()];
+    let mut uses = Uses { taken: vec![false; functions.len()], escapes: unused.clone(), stored: unused };
+    for block in functions.iter().flat_map(|function| &function.body).flat_map(|body| &body.blocks) {
         block.statements.iter().for_each(|statement| uses.statement(&statement.op));
         block.exit.expression().into_iter().for_each(|expr| uses.value(expr));
     }
-    program.globals.iter().flat_map(|global| global.initialiser.iter().flatten()).for_each(|it| uses.value(&it.value));
-    program.functions.iter_mut().zip(uses.taken).for_each(|(function, taken)| function.address_taken = taken);
-    for (index, global) in program.globals.iter_mut().enumerate() {
+    globals.iter().flat_map(|global| global.initialiser.iter().flatten()).for_each(|it| uses.value(&it.value));
+    functions.iter_mut().zip(uses.taken).for_each(|(function, taken)| function.address_taken = taken);
+    for (index, global) in globals.iter_mut().enumerate() {
         (global.address_escapes, global.stored_to) = (uses.escapes[index], uses.stored[index]);
     }
 }
@@ -171,37 +173,16 @@ pub fn callees(call: &Call) -> &[FunctionId] {
     }
 }
 
-/// Numbers the strongly connected components of a graph, by Kosaraju's two searches.
-fn components(edges: &[Vec<usize>]) -> Vec<usize> {
-    let (mut finished, mut seen, mut sources) = (Vec::new(), vec![false; edges.len()], vec![Vec::new(); edges.len()]);
-    let mut path: Vec<_> = (0..edges.len()).map(|node| (node, false)).collect();
-    while let Some((node, expanded)) = path.pop() {
-        if expanded {
-            finished.push(node);
-        } else if !std::mem::replace(&mut seen[node], true) {
-            path.push((node, true));
-            for &next in &edges[node] {
-                sources[next].push(node);
-                path.push((next, false));
-            }
-        }
-    }
-    let mut component = vec![usize::MAX; edges.len()];
-    for root in finished.into_iter().rev() {
-        let mut rest = vec![root];
-        while let Some(node) = rest.pop() {
-            if component[node] == usize::MAX {
-                component[node] = root;
-                rest.extend(&sources[node]);
-            }
-        }
-    }
-    component
-}
-
 pub fn mark_recursion(program: &mut Program, policy: &Policy) {
-    let called = |function| calls(function).flat_map(callees).map(|callee| callee.index()).collect();
-    let component = components(&program.functions.iter().map(called).collect::<Vec<_>>());
+    let mut graph = DiGraph::<(), ()>::new();
+    program.functions.iter().for_each(|_| _ = graph.add_node(()));
+    for (caller, function) in (0..).zip(&program.functions) {
+        graph.extend_with_edges(calls(function).flat_map(callees).map(|callee| (caller, callee.0)));
+    }
+    let mut component = vec![0; program.functions.len()];
+    for (number, members) in kosaraju_scc(&graph).into_iter().enumerate() {
+        members.into_iter().for_each(|member| component[member.index()] = number);
+    }
     for (index, function) in program.functions.iter_mut().enumerate().filter(|(_, it)| it.contract.variant.is_none()) {
         // Copies of a call share their sites.
         let mut made: FxHashMap<SiteId, SiteId> = FxHashMap::default();

@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use lang_c::ast::{DerivedDeclarator, FunctionDefinition, Statement};
 use lang_c::span::{Node, Span};
-use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
 use super::context::{Binding, Fault, Lowerer, Outcome};
@@ -14,11 +13,14 @@ use super::outline::{Outline, Slot};
 use super::place::{Memory, Use, Variable};
 use super::survey::{names_in_body, survey};
 use super::types::{Parameter, Signature};
-use super::{facts, fold, tidy, unread};
+use super::{fold, tidy, unread};
 use crate::checks::Check;
 use crate::ir::structure::structure;
 use crate::ir::{self, Body, Contract, Exit, Expr, Function, FunctionId, Op, Provenance, RegId};
 use crate::source::Loc;
+
+/// The search for each loop's invariants looks at the goals of all the others.
+const MOST_LOOPS: usize = 2000;
 
 impl<'a> Lowerer<'a> {
     /// Whether the function being lowered is the user's.
@@ -254,6 +256,10 @@ impl<'a> Lowerer<'a> {
             .map_err(|failure| {
                 Box::new(Fault { invalid: false, loc: failure.loc, message: failure.what.to_owned() })
             })?;
+        if body.loops.len() > MOST_LOOPS {
+            let (loc, message) = (self.code.loc, format!("a function with more than {MOST_LOOPS} loops"));
+            return Err(Box::new(Fault { invalid: false, loc, message }));
+        }
         Ok(body)
     }
 
@@ -290,50 +296,6 @@ impl<'a> Lowerer<'a> {
         });
         self.code.leave(Exit::Return(result.map(Expr::Reg)));
         self.finish_body().unwrap_or_default()
-    }
-
-    /// For each function, what its callers must be told is not modelled: a contract that was lost, or
-    /// something in a system header's body, on which nothing is reported.
-    fn hidden_gaps(&self) -> FxHashMap<FunctionId, String> {
-        let name = |id: FunctionId| &self.functions[id.index()].name;
-        let lost = self.lost_contracts.iter().map(|&id| (id, format!("the contract of `{}`", name(id))));
-        let mut gaps: FxHashMap<_, _> = lost.collect();
-        let system = self.linker.function_ids.iter().filter(|(symbol, _)| self.linker[**symbol].system);
-        let system: Vec<_> = system.map(|(_, &id)| (id, &self.functions[id.index()])).collect();
-        loop {
-            let has_gap = |function: &Function| {
-                function.sites.iter().any(|site| site.check == Check::Unsupported && site.mode != ir::SiteMode::Ignored)
-                    || facts::calls(function).flat_map(facts::callees).any(|callee| gaps.contains_key(callee))
-            };
-            let found: Vec<_> = system.iter().filter(|(id, it)| !gaps.contains_key(id) && has_gap(it)).collect();
-            if found.is_empty() {
-                return gaps;
-            }
-            gaps.extend(found.into_iter().map(|&(id, _)| (id, format!("the body of `{}`", name(id)))));
-        }
-    }
-
-    pub fn mark_calls_of_unmodelled_functions(&mut self) {
-        let gaps = self.hidden_gaps();
-        let users = self.functions.iter_mut().filter(|it| it.provenance == Provenance::User && !gaps.is_empty());
-        for Function { body, sites, .. } in users {
-            for block in body.iter_mut().flat_map(|body| &mut body.blocks) {
-                for statement in std::mem::take(&mut block.statements) {
-                    if let Op::Call(call) = &statement.op
-                        && let ir::Callee::Direct(callee) = call.callee
-                        && let Some(what) = gaps.get(&callee)
-                    {
-                        let (site, loc) = (Some(ir::SiteId(sites.len() as u32)), statement.loc);
-                        let gap = self.policy.site(Check::Unsupported, loc, what.clone(), Provenance::User);
-                        sites.push(ir::Site { written: self.lost_contracts.contains(&callee), ..gap });
-                        let op =
-                            Op::Unsupported { site, results: Vec::new(), pointers: Vec::new(), clobbers_memory: false };
-                        block.statements.push(ir::Statement { op, loc, frame: None, volatile: false });
-                    }
-                    block.statements.push(statement);
-                }
-            }
-        }
     }
 }
 

@@ -35,6 +35,8 @@ pub struct Symbol<'a> {
     pub placed: bool,
     /// It lies at a fixed address or in memory that start-up leaves alone.
     pub uninitialised: bool,
+    /// Its declarations in this unit differ in their invariants.
+    pub is_disputed: bool,
     pub definition: Option<Definition<'a>>,
     pub contracts: Vec<WrittenContract<'a>>,
     resolved: Option<SymbolId>,
@@ -192,6 +194,7 @@ impl<'a> Linker<'a> {
             returns_twice: false,
             placed: false,
             uninitialised: false,
+            is_disputed: false,
             definition: None,
             contracts: Vec::new(),
             resolved: None,
@@ -288,6 +291,13 @@ impl<'a> Linker<'a> {
     pub fn is_ambiguous(&self, id: SymbolId) -> bool {
         self[id].strength() != STRONG
             && self.namesakes(id).into_iter().filter(|&other| self[other].strength() == STRONG).count() > 1
+    }
+
+    /// Whether some declaration of it, in any unit, has an invariant or a ghost member that another lacks.
+    pub fn declarations_differ(&mut self, id: SymbolId) -> bool {
+        let resolved = self.resolve(id);
+        let mut all = self.namesakes(id).into_iter().chain(self.namesakes(resolved));
+        all.any(|other| self[other].is_disputed || self[other].ty.differs_in_rules(&self[id].ty))
     }
 
     /// The contracts that bind a function: its own unit's, and those of units that use it.

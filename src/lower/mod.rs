@@ -20,6 +20,7 @@ mod facts;
 mod fold;
 mod format;
 mod function;
+mod gaps;
 mod global;
 mod initialiser;
 mod intern;
@@ -33,6 +34,7 @@ pub mod outline;
 mod place;
 mod probes;
 mod record;
+mod rows;
 mod spec;
 mod startup;
 mod statement;
@@ -86,7 +88,8 @@ impl Lowerer<'_> {
         self.intern_basic_types();
         self.lower_definitions();
         self.review_calls_in_specifications();
-        self.mark_calls_of_unmodelled_functions();
+        facts::note_uses(&mut self.functions, &mut self.globals);
+        self.mark_gaps_at_calls();
         let first = self.parsed.units.first().unwrap_or(&self.parsed.library).target;
         let mut program = Program {
             target: ir::Target {
@@ -99,7 +102,6 @@ impl Lowerer<'_> {
             functions: self.functions,
             globals: self.globals,
         };
-        facts::note_uses(&mut program);
         facts::find_candidates(&mut program, &self.converted_signatures);
         facts::mark_recursion(&mut program, &self.policy);
         let (mut errors, mut assumptions) = (self.errors, self.assumptions);

@@ -40,6 +40,7 @@ impl<'a> Lowerer<'a> {
         if let Some((attributes, members)) = parts {
             let attributes = Attributes(attributes);
             let body = self.record_body(union, &attributes, members)?;
+            self.limit_parts(body.parts, node.span)?;
             record.invariant.set(self.add_invariants(attributes.clauses(), None));
             self.has_annotated_types |= record.invariant.get().is_some();
             if record.body.set(body).is_err() {

@@ -114,6 +114,8 @@ pub struct RecordBody {
     pub real_count: usize,
     /// The compiler's, where it differs because of such fields.
     pub real_layout: Option<Layout>,
+    /// The sum of [`Ty::parts`] over the fields.
+    pub parts: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -262,7 +264,7 @@ impl Ty {
     }
 
     pub fn opaque(name: String, layout: Layout) -> Ty {
-        let body = RecordBody { fields: Vec::new(), layout, real_count: 0, real_layout: None };
+        let body = RecordBody { fields: Vec::new(), layout, real_count: 0, real_layout: None, parts: 0 };
         Kind::Record(Rc::new(Record {
             union: false,
             name: name.into(),
@@ -375,6 +377,28 @@ impl Ty {
             rules.extend(types.flat_map(Ty::rules));
         }
         rules
+    }
+
+    /// Whether [`Self::rules`] differ. Code that sees a struct as incomplete cannot break its invariant.
+    pub fn differs_in_rules(&self, other: &Ty) -> bool {
+        let is_incomplete = |ty: &Ty| ty.record().is_some_and(|record| record.body.get().is_none());
+        match (&self.kind, &other.kind) {
+            (Kind::Pointer(a, _), Kind::Pointer(b, _)) | (Kind::Array(a, _), Kind::Array(b, _)) => {
+                self.qualifiers.invariant != other.qualifiers.invariant || a.differs_in_rules(b)
+            }
+            _ => !is_incomplete(self) && !is_incomplete(other) && self.rules() != other.rules(),
+        }
+    }
+
+    /// How many types a walk over this one meets. It does not enter a struct through a pointer.
+    pub fn parts(&self) -> u64 {
+        1 + match &self.kind {
+            Kind::Pointer(target, _) if target.record().is_none() => target.parts(),
+            Kind::Array(element, _) => element.parts(),
+            Kind::Record(record) => record.body.get().map_or(0, |body| body.parts),
+            Kind::Function(it) => it.result.parts() + it.parameters.iter().map(|it| it.ty.parts()).sum::<u64>(),
+            _ => 0,
+        }
     }
 
     /// Whether each read may give another value.

@@ -368,9 +368,17 @@ impl<'a> Search<'a> {
         let of_inputs = source.map_or(!function.parameters.is_empty(), |(run, goal)| {
             let terms = &mut run.prover.terms;
             let tests: Vec<Term> = run.prover.facts.guards(Path::ROOT, goal.path).chain([goal.formula]).collect();
+            // A summary need not say how a callee's result depends on its arguments.
+            let has_body = |callee: &FunctionId| run.program.function(*callee).body.is_some();
+            let is_computed = |age: u32| {
+                let calls = run.call_ages.iter().filter(|call| call.1.contains(&age));
+                !function.parameters.is_empty()
+                    && calls.filter_map(|call| run.called.get(&call.0)).flatten().any(has_body)
+            };
+            let leaves: Vec<Term> = tests.into_iter().flat_map(|test| terms.leaves(test).to_vec()).collect();
             goal.site.site != site
                 || run.mode.depth.is_none() && !run.trace.loops.is_empty() && !function.parameters.is_empty()
-                || tests.into_iter().any(|test| terms.leaves(test).iter().any(|&leaf| terms.age(leaf) == 0))
+                || leaves.into_iter().any(|leaf| terms.age(leaf) == 0 || is_computed(terms.symbol_age(leaf)))
         });
         // A static function that nothing calls is judged on any arguments, but not on any state of the program.
         let of_unseen_state = function.is_static && !function.address_taken && !inputs.globals.is_empty();

@@ -132,17 +132,29 @@ fn large_generated_code_is_verified_to_its_end() {
 
 #[test]
 fn code_past_a_limit_is_refused_and_the_rest_is_checked() {
+    let doubled_structs = lines(40, |n| format!("struct s{} {{ struct s{n} a, b; }};", n + 1));
+    let doubled_functions = lines(40, |n| format!("typedef void (*f{})(f{n}, f{n});", n + 1));
     let bodies = [
         (format!("return {}x;", "!".repeat(1_000_000)), "50000 tokens deep"),
         (format!("return {}x;", "x + ".repeat(500_000)), "50000 tokens deep"),
         (format!("{} return 0;", "if (x) x--; else ".repeat(200_000)), "50000 tokens deep"),
         (format!("return {}x{};", "(".repeat(5_000), ")".repeat(5_000)), "1024 deep"),
         (format!("int {}p; return 0;", "*".repeat(40_000)), "256 pointers"),
+        (format!("struct s0 {{ char c; }}; {doubled_structs} return 0;"), "200000 nested members"),
+        (format!("typedef void (*f0)(void); {doubled_functions} return 0;"), "200000 nested members"),
     ];
     for (body, limit) in bodies {
         let project = Sandbox::with(&[("a.c", &format!("int deep(int x) {{ {body} }}\n{}", buggy()))]);
         project.sh(&format!("{CAPPED} --format gcc")).exits(2).says(limit).says("`table[i]` goes out of bounds");
     }
+}
+
+#[test]
+fn a_function_with_too_many_loops_is_unproved_and_the_rest_is_checked() {
+    let loops = "for (int i = 0; i < 4; i++) cells[i] = i;\n".repeat(20_000);
+    let project = Sandbox::with(&[("a.c", &format!("void fill(int *cells) {{ {loops} }}\n{}", buggy()))]);
+    let ran = project.sh(&format!("{CAPPED} --format gcc"));
+    ran.exits(1).says("more than 2000 loops").says("`table[i]` goes out of bounds");
 }
 
 #[test]

@@ -91,7 +91,9 @@ impl<'a> Lowerer<'a> {
             (size, align) = (offset + ty.size().unwrap_or(0), align.max(ty.align()));
             fields.push(Field { name, offset, ty, bits: None });
         }
-        RecordBody { fields, layout: Layout { size: size.next_multiple_of(align), align }, real_count, real_layout }
+        let (layout, parts) =
+            (Layout { size: size.next_multiple_of(align), align }, fields.iter().map(|it| it.ty.parts()));
+        RecordBody { parts: parts.sum(), fields, layout, real_count, real_layout }
     }
 
     /// What to store where, to record a write to the memory in the unions that it lies in.

@@ -3,7 +3,7 @@
 //! The answer is a function of the arguments and of the memory that the callee uses. A
 //! precondition can therefore ask for it by naming the call.
 
-use super::{Executor, Meaning, Memory, Owner, Scalar, Shape, State, Value, Zone};
+use super::{Executor, Kind, Meaning, Memory, Owner, Scalar, Shape, State, Value, Zone};
 use crate::ir::FunctionId;
 use crate::logic::{Path, Term};
 
@@ -97,7 +97,9 @@ impl Executor<'_> {
     /// Whether the run gives the same result whenever it starts from the same state, and changes nothing.
     pub fn is_query(&self) -> bool {
         let is_query = |callee: &FunctionId| self.context.summary(*callee).is_none_or(|summary| summary.is_query);
-        self.trace.choices.is_empty()
+        // Where an object of its own lies, and what its padding holds, can differ from call to call.
+        !self.objects.iter().any(|object| matches!(object.kind, Kind::Made { .. }))
+            && self.trace.choices.is_empty()
             && self.objects.external.is_empty()
             && !self.calls_from_outside
             && !self.program.function(self.function).variadic

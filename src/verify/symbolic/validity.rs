@@ -3,9 +3,13 @@
 
 use super::read::Probe;
 use super::{Event, Executor, Kind, Meaning, Memory, Owner, Pointer, Reach, Run, Shape, State, Zone};
+use crate::ir::{TypeId, TypeKind};
 use crate::logic::{Effort, Interval, Memo, Path, Term};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
+
+/// The padding of a struct with more members is not looked for.
+const MAX_PADDED_FIELDS: usize = 64;
 
 /// A read that is taken to find what callers have initialised, unless `unaided` can be proved.
 #[derive(Clone, Copy)]
@@ -44,7 +48,7 @@ impl Executor<'_> {
             let ambient =
                 (node.is_some() || matches!(object.kind, Kind::Entry | Kind::Unknown { valid: true })) && !object.array;
             // A `void *` in a node leads to whatever it is cast to.
-            let untyped = node.is_some_and(|ty| this.program.ty(ty).kind == crate::ir::TypeKind::Void);
+            let untyped = node.is_some_and(|ty| this.program.ty(ty).kind == TypeKind::Void);
             if let (true, Some(0..), Some(room)) = (
                 single && ambient && at.high == root.high,
                 terms.gap(at.offset, root.offset),
@@ -213,7 +217,43 @@ impl Executor<'_> {
         self.objects.checking_definedness = true;
         let exact = self.read(state, Probe { definedness: true, ..probe }).number();
         self.objects.checking_definedness = false;
+        let padding = if exact == Term::TRUE { Term::FALSE } else { self.is_padding(state.path, probe) };
+        let exact = self.prover.terms.or(exact, padding);
         self.relying_on_callers(state.path, exact)
+    }
+
+    /// That the probe is of one byte, which lies between the members of a local variable. A copy may read it.
+    fn is_padding(&mut self, path: Path, probe: Probe) -> Term {
+        if probe.shape.size() > 1 || probe.member.is_some() || self.objects.declared_types.is_empty() {
+            return Term::FALSE;
+        }
+        self.of_targets(path, probe.at, |this, at| match this.objects.declared_types.get(&at.object) {
+            Some(&ty) => this.padding_at(ty, at.offset),
+            None => Term::FALSE,
+        })
+    }
+
+    fn padding_at(&mut self, ty: TypeId, offset: Term) -> Term {
+        let found = self.program.ty(ty);
+        match &found.kind {
+            &TypeKind::Array { element, .. } if self.program.ty(element).size > 1 => {
+                let within = self.prover.terms.modulo(offset, self.program.ty(element).size.into());
+                self.padding_at(element, within)
+            }
+            TypeKind::Record { fields, .. } if !fields.is_empty() && fields.len() <= MAX_PADDED_FIELDS => {
+                let mut all = Vec::new();
+                for field in fields {
+                    let terms = &mut self.prover.terms;
+                    let within = terms.plus(offset, -i128::from(field.offset));
+                    let last = terms.int(i128::from(self.program.ty(field.ty).size) - 1);
+                    let inside = terms.between(Term::ZERO, within, last);
+                    let padding = if inside == Term::FALSE { inside } else { self.padding_at(field.ty, within) };
+                    all.push(self.prover.terms.implies(inside, padding));
+                }
+                self.prover.terms.all(all)
+            }
+            _ => Term::FALSE,
+        }
     }
 
     pub fn relying_on_callers(&mut self, path: Path, formula: Term) -> Term {

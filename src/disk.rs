@@ -10,7 +10,7 @@ pub fn write_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
         return std::fs::write(path, contents);
     }
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let path = if existing.is_some() { path.canonicalize() } else { std::path::absolute(path) }?;
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
     let mut file =
         tempfile::Builder::new().prefix(".surec-").make_in(folder, |path| std::fs::File::create_new(path))?;

@@ -8,7 +8,7 @@ pub use anchors::{Anchor, function_anchor};
 pub use patch::{Change, changes};
 pub use proposals::{Kind, Proposal, proposals, settle};
 
-use crate::frontend::{self, Addition, Command, Parsed};
+use crate::frontend::Parsed;
 use crate::ir::{Program, SiteId};
 use crate::lower;
 use crate::settings::Settings;
@@ -22,9 +22,7 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// Runs on the current rayon pool.
-    pub fn read(commands: &[Command], settings: &Settings, additions: &[Addition]) -> Trial {
-        let parsed = frontend::parse_with(commands, additions);
+    pub fn new(parsed: Parsed, settings: &Settings) -> Trial {
         let lowered = lower::lower(&parsed, settings);
         let errors = parsed.errors.iter().cloned().chain(lowered.errors).collect();
         Trial { parsed, program: lowered.program, errors }

@@ -61,14 +61,14 @@ impl Store {
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
-        let path = self.path(key);
-        let bytes = fs::read(&path).ok()?;
+        let (mut file, mut bytes) = (File::open(self.path(key)).ok()?, Vec::new());
+        file.read_to_end(&mut bytes).ok()?;
         let (stored, payload) = bytes.split_first_chunk()?;
         if *stored != checksum(key, payload) {
             return None;
         }
         // `trim` keeps what was used last.
-        File::open(&path).and_then(|file| file.set_modified(SystemTime::now())).ok();
+        file.set_modified(SystemTime::now()).ok();
         postcard::from_bytes(payload).ok()
     }
 

@@ -1,10 +1,10 @@
 //! The pipeline from compiler commands to a report. It runs on the current rayon pool.
 
 use super::session::Session;
-use crate::cache::RunCache;
+use crate::cache::{self, RunCache};
 use crate::checks::Check;
 use crate::disk::resolve;
-use crate::frontend::{self, Parsed};
+use crate::frontend::{Addition, Parsed};
 use crate::ir::Program;
 use crate::lower;
 use crate::misra;
@@ -27,11 +27,15 @@ pub struct Loaded {
     pub inputs: BTreeSet<PathBuf>,
 }
 
+pub fn parse(session: &Session, additions: &[Addition]) -> Parsed {
+    cache::parse(session.store.as_ref(), &session.plan.commands, additions, &session.project.working_directory)
+}
+
 pub fn load(session: &Session) -> Loaded {
     let (commands, directory) = (&session.plan.commands, &session.project.working_directory);
     let bar = bar("{msg}");
     bar.set_message(format!("Reading {}", counted(commands.len(), "file")));
-    let parsed = session.timings.stage("preprocessing and parsing", || frontend::parse_all(commands));
+    let parsed = session.timings.stage("preprocessing and parsing", || parse(session, &[]));
     let lowered = session.timings.stage("lowering", || lower::lower(&parsed, &session.settings));
     let report = Report {
         errors: parsed.errors.iter().chain(&lowered.errors).map(|error| remark(directory, error)).collect(),

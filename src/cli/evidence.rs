@@ -23,7 +23,7 @@ use crate::verify::{CallGraph, Scope, is_listed};
 use std::path::Path;
 
 pub fn read(session: &Session, additions: &[Addition]) -> Trial {
-    let read = || Trial::read(&session.plan.commands, &session.settings, additions);
+    let read = || Trial::new(analysis::parse(session, additions), &session.settings);
     session.timings.stage("reading", || session.workers.pool.install(read))
 }
 

@@ -58,25 +58,40 @@ pub struct Command {
     pub flags: Vec<OsString>,
 }
 
+/// What the preprocessor made of a file.
+pub struct Output {
+    pub text: Vec<u8>,
+    /// Escher's `ecv.h`, if the file includes it. It was made to come out empty.
+    pub emptied_header: Option<PathBuf>,
+}
+
+/// Keeps outputs between runs, by the index of their commands.
+pub trait OutputStore: Sync {
+    /// Only an output that the preprocessor would give again.
+    fn get(&self, unit: usize) -> Option<Output>;
+    fn put(&self, unit: usize, output: &Output);
+}
+
 /// lang-c recurses once for each `else if` and each `case` in a row. Only the pages that it touches take memory.
 const PARSER_STACK_BYTES: usize = 512 << 20;
 
 /// Preprocesses and parses each file, on the current rayon pool.
 pub fn parse_all(commands: &[Command]) -> Parsed {
-    parse_with(commands, &[])
+    parse_with(commands, &[], None)
 }
 
-/// As [`parse_all`], with more annotations than the files hold.
-pub fn parse_with(commands: &[Command], additions: &[Addition]) -> Parsed {
+/// As [`parse_all`], with more annotations than the files hold, and with outputs from earlier runs.
+pub fn parse_with(commands: &[Command], additions: &[Addition], outputs: Option<&dyn OutputStore>) -> Parsed {
     let headers = headers_folder().map_err(|error| format!("cannot write the annotation headers: {error}"));
     let probes = Probes::default();
-    let read = |command| {
+    let read = |(index, command)| {
+        let outputs = outputs.map(|store| (store, index));
         let unit = headers
             .clone()
-            .and_then(|headers| on_deep_stack(|| LocalUnit::read(command, additions, &headers, &probes)));
+            .and_then(|headers| on_deep_stack(|| LocalUnit::read(command, additions, &headers, &probes, outputs)));
         unit.unwrap_or_else(|message| LocalUnit::failed(command, message))
     };
-    let units = commands.par_iter().with_max_len(1).map(read).collect();
+    let units = commands.par_iter().enumerate().with_max_len(1).map(read).collect();
     join(units, &headers.unwrap_or_default())
 }
 

@@ -20,7 +20,7 @@ use super::source_file::SourceFile;
 use super::split::{Brackets, Chunk, mentions, needed, split};
 use super::syntax::{Allow, BrokenFunction, Item, Parsed, Unit};
 use super::token::Place;
-use super::{Command, Target};
+use super::{Command, Output, OutputStore, Target};
 use crate::source::{FileId, InputError, Loc};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -49,8 +49,15 @@ impl LocalUnit {
         LocalUnit { paths: vec![file], errors, ..LocalUnit::default() }
     }
 
-    pub fn read(command: &Command, additions: &[Addition], headers: &Path, probes: &Probes) -> Self {
-        Self::try_read(command, additions, headers, probes)
+    /// `outputs` comes with the command's index there.
+    pub fn read(
+        command: &Command,
+        additions: &[Addition],
+        headers: &Path,
+        probes: &Probes,
+        outputs: Option<(&dyn OutputStore, usize)>,
+    ) -> Self {
+        Self::try_read(command, additions, headers, probes, outputs)
             .unwrap_or_else(|errors| LocalUnit { errors, ..Self::failed(command, String::new()) })
     }
 
@@ -59,6 +66,7 @@ impl LocalUnit {
         additions: &[Addition],
         headers: &Path,
         probes: &Probes,
+        outputs: Option<(&dyn OutputStore, usize)>,
     ) -> Result<Self, Vec<InputError>> {
         let whole_file = |message| Self::failed(command, message).errors;
         if let Err(error) = std::fs::metadata(command.directory.join(&command.file)) {
@@ -66,22 +74,29 @@ impl LocalUnit {
         }
         let compiler = Compiler::new(command).map_err(whole_file)?;
         let arena = Bump::new();
-        let preprocess = |emptied_header: Option<&Path>| {
-            let output = compiler.preprocess(&command.file, headers, emptied_header.is_some())?;
-            let run =
-                Run { file: &command.file, directory: &command.directory, pack: compiler.flags.pack(), emptied_header };
-            Ok::<_, Vec<InputError>>(scan(arena.alloc_slice_copy(&output), run, &arena))
+        let preprocess = |emptied_header: Option<PathBuf>| {
+            let text = compiler.preprocess(&command.file, headers, emptied_header.is_some());
+            text.map(|text| Output { text, emptied_header })
         };
-        let mut stream = preprocess(None)?;
+        let scan = |output: &Output| {
+            let (emptied_header, pack) = (output.emptied_header.as_deref(), compiler.flags.pack());
+            let run = Run { file: &command.file, directory: &command.directory, pack, emptied_header };
+            scan(arena.alloc_slice_copy(&output.text), run, &arena)
+        };
+        let stored = outputs.and_then(|(store, index)| store.get(index));
+        let is_new = stored.is_none();
+        let mut output = stored.map_or_else(|| preprocess(None), Ok)?;
+        let mut stream = scan(&output);
         // Escher's header has erased the annotations, so the file is read again without it.
-        let foreign_header = stream.foreign_ecv_header.take();
-        if foreign_header.is_some() {
-            stream = preprocess(foreign_header.as_deref())?;
+        if let Some(header) = stream.foreign_ecv_header.take().filter(|_| is_new) {
+            output = preprocess(Some(header))?;
+            stream = scan(&output);
         }
+        outputs.iter().filter(|_| is_new).for_each(|(store, index)| store.put(*index, &output));
         let target = probes.target(&compiler, &stream.macros).map_err(whole_file)?;
         let sources: Vec<_> =
             stream.files.iter().map(|file| if file.system { Vec::new() } else { read_source(&file.path) }).collect();
-        Ok(Self::from_stream(stream, &sources, target, foreign_header.is_some(), additions, &arena))
+        Ok(Self::from_stream(stream, &sources, target, output.emptied_header.is_some(), additions, &arena))
     }
 
     /// `text` stands both for the source and for the preprocessor's output.

@@ -24,9 +24,27 @@ fn an_unchanged_project_is_not_read_again() {
     assert!(compiles(&project, CHECK, 0));
     assert!(!compiles(&project, &format!("touch a.c a.o && {CHECK} --format sarif"), 0));
     assert!(compiles(&project, &format!("{CHECK} --no-cache"), 0));
-    assert!(compiles(&project, &format!("{CHECK} --unroll 7"), 0));
+    assert!(!compiles(&project, &format!("{CHECK} --unroll 7"), 0));
     assert!(compiles(&project, &format!("{CHECK} -D OTHER"), 0));
     assert!(compiles(&project, &format!("echo '# newer' >> logging-cc && {CHECK}"), 0));
+}
+
+#[test]
+fn only_files_that_read_an_edit_are_preprocessed_again() {
+    let project = project();
+    project.write("b.c", "int one(void) { return 1; }\n");
+    project.write_script("logging-cc", "for last; do :; done; basename \"$last\" >> \"$HOME/log\"; exec cc \"$@\"");
+    let compiled = |edit: &str, status| {
+        project.sh(&format!(": > \"$HOME/log\"; {edit}; {CHECK}")).exits(status);
+        project.sh("sort \"$HOME/log\" | xargs").out
+    };
+    assert_eq!(compiled("true", 0), "a.c b.c\n");
+    assert_eq!(compiled("echo 'int two;' >> b.c", 0), "b.c\n");
+    assert_eq!(compiled("echo '#define LIMIT 5' > second/board/limit.h", 1), "a.c\n");
+    // A file that cannot be read is tried again, and costs the others nothing.
+    assert_eq!(compiled("echo '#include \"later.inc\"' >> b.c", 2), "b.c\n");
+    assert_eq!(compiled("echo 'int three;' > later.inc", 1), "b.c\n");
+    assert_eq!(compiled("mkdir first/board; echo '#define LIMIT 4' > first/board/limit.h", 0), "a.c b.c\n");
 }
 
 #[test]

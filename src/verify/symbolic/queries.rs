@@ -4,7 +4,7 @@
 //! precondition can therefore ask for it by naming the call.
 
 use super::{Executor, Kind, Meaning, Memory, Owner, Scalar, Shape, State, Value, Zone};
-use crate::ir::FunctionId;
+use crate::ir::{Expr, FunctionId, TypeKind, Unary};
 use crate::logic::{Path, Term};
 
 #[derive(Clone)]
@@ -94,11 +94,27 @@ impl Executor<'_> {
         names
     }
 
+    /// Where its own objects lie, and what their padding holds, can differ from call to call. Neither shows in a lone
+    /// scalar whose address is not converted or handed on.
+    fn may_see_own_layout(&self) -> bool {
+        let mut own = self.objects.iter().filter(|object| matches!(object.kind, Kind::Made { .. }));
+        let Some(first) = own.next() else { return false };
+        let declared = self.objects.declared_types.get(&first.pointer.object).map(|&ty| &self.program.ty(ty).kind);
+        let mut converts = false;
+        for expr in self.program.function(self.function).expressions() {
+            expr.walk(&mut |part| converts |= matches!(part, Expr::Unary(Unary::Address, _)));
+        }
+        own.next().is_some()
+            || !matches!(declared, Some(TypeKind::Int(_) | TypeKind::Pointer(_)))
+            || first.recast
+            || converts
+            || !self.called.is_empty()
+    }
+
     /// Whether the run gives the same result whenever it starts from the same state, and changes nothing.
     pub fn is_query(&self) -> bool {
         let is_query = |callee: &FunctionId| self.context.summary(*callee).is_none_or(|summary| summary.is_query);
-        // Where an object of its own lies, and what its padding holds, can differ from call to call.
-        !self.objects.iter().any(|object| matches!(object.kind, Kind::Made { .. }))
+        !self.may_see_own_layout()
             && self.trace.choices.is_empty()
             && self.objects.external.is_empty()
             && !self.calls_from_outside

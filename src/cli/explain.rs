@@ -1,9 +1,9 @@
 //! `explain`: the reasoning behind the verdicts on one line, as tables.
 
-use super::evidence::{is_file, print_errors, read_line};
 use super::jobs::Jobserver;
 use super::options::{AnalysisOptions, SourceLine};
 use super::output::print;
+use super::trial::{is_file, print_errors, read_line};
 use super::{Outcome, Status, analysis};
 use crate::report::assemble::assemble;
 use crate::report::{Detail, Obligation, Report, Verdict};

@@ -1,7 +1,6 @@
 //! `surec hook install`.
 
-use super::commands::shell_words;
-use super::output::{print, save};
+use super::output::{print, save, shell_words};
 use super::{Outcome, Status, working_directory};
 use crate::disk::shorten;
 use crate::project::git::Git;

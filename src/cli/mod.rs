@@ -1,17 +1,23 @@
 //! The command line: options, the commands that they start, and exit statuses.
 
 mod analysis;
-mod commands;
-mod evidence;
+mod check;
 mod explain;
+mod headers;
 mod hook;
+mod infer;
 mod init;
+mod instance;
+mod instrument;
 mod jobs;
 mod options;
 mod output;
+mod replay;
+mod report;
 mod rules;
 mod session;
 mod timings;
+mod trial;
 
 use clap::{CommandFactory, Parser};
 use options::{Cli, Command, HookCommand};
@@ -63,15 +69,17 @@ fn quieten_panics() {
 
 fn run(jobserver: &jobs::Jobserver) -> Outcome {
     match Cli::parse().command {
-        Command::Check(options) => commands::check(options, jobserver),
-        Command::Infer { diff: false, write: false, analysis } => commands::infer(analysis, jobserver),
-        Command::Infer { write, analysis, .. } => evidence::annotate(write, analysis, jobserver),
+        Command::Check(options) => check::check(options, jobserver),
+        Command::Infer { diff: false, write: false, analysis } => infer::infer(analysis, jobserver),
+        Command::Infer { write, analysis, .. } => infer::annotate(write, analysis, jobserver),
         Command::Explain { place, analysis } => explain::explain(&place, analysis, jobserver),
-        Command::Replay { place, check, analysis } => evidence::replay(&place, check, analysis, jobserver),
-        Command::Instance { function, expr, analysis } => evidence::instance(&function, &expr, analysis, jobserver),
-        Command::Instrument { file, inferred, analysis } => evidence::instrument(&file, inferred, analysis, jobserver),
-        Command::Report { output, baseline, analysis } => commands::report(&output, &baseline, analysis, jobserver),
-        Command::Headers { write } => commands::headers(write.as_deref()),
+        Command::Replay { place, check, analysis } => replay::replay(&place, check, analysis, jobserver),
+        Command::Instance { function, expr, analysis } => instance::instance(&function, &expr, analysis, jobserver),
+        Command::Instrument { file, inferred, analysis } => {
+            instrument::instrument(&file, inferred, analysis, jobserver)
+        }
+        Command::Report { output, baseline, analysis } => report::report(&output, &baseline, analysis, jobserver),
+        Command::Headers { write } => headers::headers(write.as_deref()),
         Command::Init => init::init(),
         Command::Hook(HookCommand::Install { arguments }) => hook::install(&arguments),
         Command::Rules { name, markdown } => rules::rules(name, markdown),

@@ -164,8 +164,6 @@ pub mod attribute {
     pub const NULL: &str = "_ecv_null";
     /// Among a parameter's specifiers.
     pub const OUT: &str = "_ecv_out";
-    /// Among the specifiers of a prototype that replaces a library contract.
-    pub const SPEC: &str = "_ecv_spec";
     /// Among the specifiers of a ghost type, variable, function, member or parameter. Ghost parameters come last.
     pub const GHOST: &str = "_ecv_ghost";
     /// `@ address` or `__at(address)`, with the address as its argument. `@ "name"` is `section`.

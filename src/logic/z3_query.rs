@@ -27,6 +27,8 @@ pub(super) fn ask(terms: &Terms, formulas: &[Term], budget: u64) -> (Answer, u64
         let solver = steps.iter().fold(z3::Tactic::new("simplify"), |all, step| all.and_then(step)).solver();
         let mut parameters = z3::Params::new();
         parameters.set_u32("rlimit", limit);
+        // Otherwise Z3 takes Ctrl-C for itself, and answers "unknown" to a run that goes on and caches that.
+        parameters.set_bool("ctrl_c", false);
         if width.is_none() {
             // The newer arithmetic solver of Z3 4.8 can run on without counting its work.
             parameters.set_u32("arith.solver", 2);

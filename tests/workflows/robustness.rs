@@ -103,6 +103,27 @@ fn a_signal_leaves_no_process_and_no_damaged_file() {
     project.sh("surec check").exits(0);
 }
 
+/// Z3 would handle the signal itself, for as long as a query takes.
+#[test]
+fn ctrl_c_is_never_caught() {
+    const SIGINT_BIT: u64 = 1 << 1;
+    let hard = |n| {
+        format!(
+            "void f{n}(short a, short b, short c) {{ _ecv_assert((a ^ b) * (b | c) != (a & c) * 12345 + 99991 + {n} || a == b); }}"
+        )
+    };
+    let project = Sandbox::with(&[("a.c", &lines(8, hard))]);
+    let mut command = project.command(SUREC);
+    let mut surec = command.args(["check", "--no-cache"]).stdout(Stdio::null()).spawn().unwrap();
+    while surec.try_wait().unwrap().is_none() {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", surec.id())).unwrap();
+        let caught = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
+        assert_eq!(u64::from_str_radix(caught.trim(), 16).unwrap() & SIGINT_BIT, 0);
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    assert_eq!(surec.wait().unwrap().code(), Some(1));
+}
+
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
     (0..count).map(|index| line(index) + "\n").collect()
 }

@@ -2,6 +2,11 @@ use crate::outline::outline;
 use crate::{Project, check};
 
 #[test]
+fn a_comma_can_stand_in_the_middle_of_a_conditional() {
+    check("int x = a ? b, c : d, y = e;", "x If(a, `b, c`, d) y e");
+}
+
+#[test]
 fn gnu_expressions() {
     check("int x = a ?: b;", "x If(a, OmittedOperand, b)");
     check(

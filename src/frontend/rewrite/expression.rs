@@ -27,8 +27,8 @@ impl<'a> Rewriter<'_, 'a> {
         let (mut open_conditions, mut after_operand) = (0, false);
         while let Some(token) = self.token(self.at) {
             after_operand = match token.text {
-                ";" | "," | ")" | "]" | "}" | "..." => break,
-                ":" if open_conditions == 0 => break,
+                ";" | ")" | "]" | "}" | "..." => break,
+                "," | ":" if open_conditions == 0 => break,
                 "{" if after_operand => break,
                 "?" | ":" => {
                     open_conditions += if token.text == "?" { 1 } else { -1 };

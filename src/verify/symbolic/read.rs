@@ -7,6 +7,9 @@ use crate::logic::{Path, Term};
 use crate::verify::summary::Content;
 use rustc_hash::FxHashMap;
 
+/// This far past the budget, a read tells no writes apart.
+const OVERDRAFT_STEPS: u64 = 1_000_000;
+
 /// What is asked of memory.
 #[derive(Clone, Copy)]
 pub struct Probe {
@@ -82,7 +85,15 @@ impl Executor<'_> {
             _ => 40,
         };
         let zone = if object.is_lost() { Zone::ANYWHERE } else { object.zone };
-        let patience = if self.is_strained() { 2 } else { patience };
+        // A read through a copy starts another, so a chain of copies that may overlap can double the work at each step.
+        let is_overdrawn = self.prover.budget > 0 && self.prover.spent() > self.prover.budget + OVERDRAFT_STEPS;
+        let patience = if is_overdrawn {
+            0
+        } else if self.is_strained() {
+            2
+        } else {
+            patience
+        };
         let mut reading = Reading { probe, zone, path, joins: FxHashMap::default(), patience, rests_on_path: false };
         self.go_back(&mut reading, memory)
     }

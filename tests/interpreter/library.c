@@ -68,3 +68,21 @@ int parses(void) { errno = 0; strtol("1", 0, 10); return errno; }
 
 // run quits(): stops
 int quits(void) { exit(1); }
+
+// Only the bytes of an array's first element stand for all its rows, and for no more than the array.
+struct { int cells[2][2], after; } board;
+char names[2][4];
+// run clears_cells(16): returns
+// run clears_cells(17): fails precondition at +1
+void clears_cells(int n) { memset(&board.cells[0][0], 0, n); }
+
+// run fills_row(4): returns
+// run fills_row(5): fails precondition at +1
+void fills_row(int n) { memcpy(names[0], "abcde", n); }
+
+// run fills_row_with_text(): fails precondition at +1
+void fills_row_with_text(void) { strcpy(&names[0][0], "abcde"); }
+
+// run indexes_row(1): returns 0
+// run indexes_row(2): fails bounds at +1
+int indexes_row(int i) { int *first = &board.cells[0][0]; return first[i]; }

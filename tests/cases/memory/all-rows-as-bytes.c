@@ -1,9 +1,8 @@
-// The address of an array's first element stands for all its rows where it is taken as bytes. Other uses stay in one row.
+// The address of an array's first element stands for all its rows where it is taken as bytes.
 #include <string.h>
 
 static int grid[3][4];
 static unsigned char screen[2][2][8];
-static char names[4][8];
 static struct {
     int cells[2][2];
     int after;
@@ -36,30 +35,9 @@ void past_the_array(void)
     memset(&grid[0][0], 0, sizeof grid + 1); // expect: violated precondition
 }
 
-void past_the_member(void)
-{
-    memset(&board.cells[0][0], 0, sizeof board); // expect: violated precondition
-}
-
 void past_the_rows_given(void)
 {
     clear_rows(grid, 4); // expect: violated precondition
-}
-
-void past_a_row(void)
-{
-    memcpy(names[0], "too long a name", 16); // expect: violated precondition
-}
-
-void past_a_row_of_text(void)
-{
-    strcpy(&names[0][0], "too long a name"); // expect: violated precondition
-}
-
-int past_a_row_by_index(void)
-{
-    int *first = &grid[0][0];
-    return first[4]; // expect: violated bounds
 }
 
 void rows_that_are_pointers(void)

@@ -131,18 +131,7 @@ impl<'a> Machine<'a> {
     fn is_initialised(&mut self, access: &'a Access) -> Option<bool> {
         let pointer = self.eval(&access.pointer).as_pointer()?;
         let set = self.memory.is_initialised(pointer, self.shape(access))?;
-        // Copying a struct byte by byte is no fault, though nothing has written its padding.
         (set || self.program.ty(access.ty).size > 1 || !self.is_padding(pointer)).then_some(set)
-    }
-
-    fn is_padding(&self, pointer: Pointer) -> bool {
-        self.callers.iter().chain([&self.frame]).any(|frame| {
-            let declared = frame.function.body.iter().flat_map(|body| &body.locals);
-            declared.zip(&frame.locals).any(|(local, object)| {
-                object.is_some_and(|object| object.base == pointer.base)
-                    && !self.program.has_scalar_at(local.ty, pointer.offset as u64)
-            })
-        })
     }
 
     fn is_in_bounds(&mut self, pointer: &'a Expr, size: &'a Expr) -> Option<bool> {

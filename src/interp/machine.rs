@@ -13,12 +13,13 @@ use super::{Flow, Outcome};
 use crate::checks::Check;
 use crate::ir::{
     BlockId, BoundId, Call, Exit, Expr, Function, FunctionId, Int, LocalId, Op, Program, Provenance, RegId, SiteId,
-    SiteMode, SiteRef, SnapshotId, Statement,
+    SiteMode, SiteRef, SnapshotId, Statement, TypeId,
 };
 use crate::witness::{Inputs, Point};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -116,6 +117,8 @@ pub struct Machine<'a> {
     pub outlines: FxHashMap<FunctionId, Rc<Outline>>,
     /// Whether the first function can lead to a call of the second.
     pub reaches: FxHashMap<(FunctionId, FunctionId), bool>,
+    /// The gaps between the members of each struct that has been written.
+    pub padding: FxHashMap<TypeId, Vec<Range<u64>>>,
     /// The assumptions that the run has come to, if they are wanted.
     pub passed: Option<BTreeSet<Point>>,
 }
@@ -136,6 +139,7 @@ impl<'a> Machine<'a> {
             specification_depth: 0,
             outlines: FxHashMap::default(),
             reaches: FxHashMap::default(),
+            padding: FxHashMap::default(),
             passed: None,
         }
     }
@@ -186,6 +190,7 @@ impl<'a> Machine<'a> {
             Op::Store(access, value) => {
                 let (pointer, shape, value) = (self.address(&access.pointer)?, self.shape(access), self.eval(value));
                 self.check_write(statement, pointer, shape.length() as u64)?;
+                self.mark_padding(access, pointer, shape.length() as u64)?;
                 self.memory.store(pointer, shape, value)?;
             }
             _ => self.rare_step(statement)?,

@@ -186,6 +186,13 @@ impl<'a> Memory<'a> {
     }
 
     #[inline]
+    pub fn byte(&self, pointer: Pointer) -> Option<Byte> {
+        let mut bytes = [Byte::UNINITIALISED];
+        self.holder(pointer, 1)?.read(pointer.offset as u64, &mut bytes);
+        Some(bytes[0])
+    }
+
+    #[inline]
     pub fn is_initialised(&self, pointer: Pointer, shape: Shape) -> Option<bool> {
         if pointer.base == Base::Hardware {
             return Some(true);
@@ -257,8 +264,8 @@ impl<'a> Memory<'a> {
             object.read((pointer.offset + start) as u64, bytes);
             for (byte, index) in bytes.iter().zip(start..) {
                 match *byte {
-                    Byte::UNINITIALISED if is_read => return Some(room),
-                    Byte::UNINITIALISED => has_gap = true,
+                    Byte::UNINITIALISED | Byte::PADDING if is_read => return Some(room),
+                    Byte::UNINITIALISED | Byte::PADDING => has_gap = true,
                     Byte::ZERO => return (!has_gap).then_some(index),
                     _ if byte.value & byte.known == 0 => return None,
                     _ => {}

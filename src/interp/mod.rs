@@ -13,6 +13,7 @@ mod loops;
 mod machine;
 mod memory;
 mod object;
+mod padding;
 mod repetition;
 mod scalars;
 mod sparse;

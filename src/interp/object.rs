@@ -23,6 +23,8 @@ pub struct Byte {
 
 impl Byte {
     pub(super) const UNINITIALISED: Byte = Byte { value: 0, set: 0, known: 0, part: 0, tag: None };
+    /// As unset, but it lies between the members of a struct.
+    pub(super) const PADDING: Byte = Byte { part: !0, ..Byte::UNINITIALISED };
     pub(super) const UNKNOWN: Byte = Byte { set: !0, ..Byte::UNINITIALISED };
     pub(super) const ZERO: Byte = Byte::known(0);
 

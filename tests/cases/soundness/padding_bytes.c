@@ -44,3 +44,36 @@ void copy_array_without_a_value(void)
     from[0].value = 2;
     copy((unsigned char *)to, (unsigned char *)from, sizeof from); // expect: fails precondition
 }
+
+// The prover does not follow padding into the heap or through a copy, but reading it there is no violation.
+void *malloc(unsigned long);
+void *memcpy(void *, const void *, unsigned long);
+
+void copy_from_the_heap(void)
+{
+    struct padded *from = malloc(sizeof *from), to;
+    if (from == 0)
+        return;
+    from->tag = 1;
+    from->value = 2;
+    copy((unsigned char *)&to, (unsigned char *)from, sizeof to); // expect: unproved precondition
+}
+
+void copy_from_the_heap_without_tag(void)
+{
+    struct padded *from = malloc(sizeof *from), to;
+    if (from == 0)
+        return;
+    from->value = 2;
+    copy((unsigned char *)&to, (unsigned char *)from, sizeof to); // expect: violated precondition
+}
+
+void copy_of_a_copy(void)
+{
+    struct padded from;
+    unsigned char first[sizeof from], second[sizeof from];
+    from.tag = 1;
+    from.value = 2;
+    memcpy(first, &from, sizeof from);
+    copy(second, first, sizeof from); // expect: unproved precondition
+}

@@ -19,6 +19,8 @@ pub struct FunctionResult {
     pub obligations: Vec<Obligation>,
     pub assumptions: Vec<String>,
     pub suspicions: Vec<Suspicion>,
+    /// Whether some call is not shown to meet the precondition, so that nobody has vouched for it.
+    pub has_unproved_calls: bool,
     /// Why the analysis of this function broke down, if it did.
     pub internal_error: Option<String>,
 }

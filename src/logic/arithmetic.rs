@@ -1,7 +1,7 @@
 //! Constructors of integer terms, which fold constants and keep sums in linear normal form.
 
 use super::linear::LIMIT;
-use super::term::MAX_EXPONENT;
+use super::term::{Key, MAX_EXPONENT};
 use super::{Interval, Linear, Node, Operator, Term, Terms};
 use crate::ir::{Int, IntType};
 
@@ -12,8 +12,11 @@ const FACTORED_PARTS: usize = 6;
 
 impl Terms {
     pub fn int(&mut self, value: i128) -> Term {
-        if (-LIMIT..=LIMIT).contains(&value) {
-            self.intern(Node::Linear(Linear::constant(value)))
+        let build = |terms: &mut Terms| terms.intern(Node::Linear(Linear::constant(value)));
+        if let Ok(small) = value.try_into() {
+            self.remembered(Key::Constant(small), build)
+        } else if (-LIMIT..=LIMIT).contains(&value) {
+            build(self)
         } else {
             self.intern(Node::Big(Box::new(value.into())))
         }
@@ -38,7 +41,14 @@ impl Terms {
         if b == Term::ZERO {
             return a;
         }
-        if let Some(linear) = self.linear(a).combine(1, &self.linear(b), factor) {
+        match factor.try_into() {
+            Ok(small) => self.remembered(Key::Sum(a, b, small), |terms| terms.new_sum(a, b, factor)),
+            Err(_) => self.new_sum(a, b, factor),
+        }
+    }
+
+    fn new_sum(&mut self, a: Term, b: Term, factor: i128) -> Term {
+        if let Some(linear) = self.with_linear(a, |a| self.with_linear(b, |b| a.combine(1, b, factor))) {
             return self.sum(linear);
         }
         let factor = self.int(factor);

@@ -1,5 +1,6 @@
 //! Constructors of formulas.
 
+use super::term::Key;
 use super::{Interval, Node, Term, Terms};
 use smallvec::SmallVec;
 
@@ -23,6 +24,10 @@ impl Terms {
         if range.high <= 0 || range.low > 0 {
             return self.bool(range.high <= 0);
         }
+        self.remembered(Key::AtMostZero(term), |terms| terms.new_bound(term))
+    }
+
+    fn new_bound(&mut self, term: Term) -> Term {
         if let Some(lifted) = self.lift(term, &mut |terms, value| terms.at_most_zero(value)) {
             return lifted;
         }
@@ -42,6 +47,10 @@ impl Terms {
         if range.high == 0 {
             return self.at_most(Term::ZERO, term);
         }
+        self.remembered(Key::IsZero(term), |terms| terms.new_equation(term))
+    }
+
+    fn new_equation(&mut self, term: Term) -> Term {
         if let Some(lifted) = self.lift(term, &mut |terms, value| terms.is_zero(value)) {
             return lifted;
         }
@@ -102,14 +111,18 @@ impl Terms {
     pub fn and(&mut self, a: Term, b: Term) -> Term {
         match (a, b) {
             (Term::TRUE, other) | (other, Term::TRUE) => other,
-            _ => self.all([a, b]),
+            _ => self.remembered(Key::Both(a, b), |terms| terms.all([a, b])),
         }
     }
 
     pub fn or(&mut self, a: Term, b: Term) -> Term {
         match (a, b) {
             (Term::FALSE, other) | (other, Term::FALSE) => other,
-            _ => self.any([a, b]),
+            _ => {
+                let (a, b) = (self.not(a), self.not(b));
+                let neither = self.and(a, b);
+                self.not(neither)
+            }
         }
     }
 
@@ -194,16 +207,24 @@ impl Terms {
     }
 
     pub fn conjuncts(&self, formula: Term) -> SmallVec<[Term; 4]> {
+        let mut found = SmallVec::new();
+        self.add_conjuncts(formula, &mut found);
+        found
+    }
+
+    fn add_conjuncts(&self, formula: Term, found: &mut SmallVec<[Term; 4]>) {
         match self.node(formula) {
-            Node::And(items) => items.iter().flat_map(|&item| self.conjuncts(item)).collect(),
-            Node::Bool(true) => SmallVec::new(),
-            _ => smallvec::smallvec![formula],
+            Node::And(items) => items.iter().for_each(|&item| self.add_conjuncts(item, found)),
+            Node::Bool(true) => {}
+            _ => found.push(formula),
         }
     }
 
     pub fn disjuncts(&mut self, formula: Term) -> SmallVec<[Term; 4]> {
         let negation = self.not(formula);
-        self.conjuncts(negation).into_iter().map(|item| self.not(item)).collect()
+        let mut found = self.conjuncts(negation);
+        found.iter_mut().for_each(|item| *item = self.not(*item));
+        found
     }
 
     /// A variable for [`Terms::forall`]. It is timeless, since it is never free in a result.

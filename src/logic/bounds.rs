@@ -77,8 +77,12 @@ impl<'a> Search<'a> {
     fn supposing(&mut self, formula: Term, prove: impl FnOnce(&mut Self) -> bool) -> bool {
         let sizes = (self.supposed.len(), self.supposed_bounds.len());
         self.supposed.extend(self.terms.conjuncts(formula));
-        let consequences = linear_consequences(self.terms, formula).into_iter();
-        self.supposed_bounds.extend(consequences.map(|(excess, given)| Bound { excess, given, at: Path::ROOT }));
+        let consequences = linear_consequences(self.terms, formula);
+        self.supposed_bounds.extend(consequences.iter().map(|&(excess, given)| Bound {
+            excess,
+            given,
+            at: Path::ROOT,
+        }));
         let arms = self.facts.arms_under(self.terms, formula);
         self.facts.enter_arms(&arms, true);
         let proved = prove(self);
@@ -94,11 +98,12 @@ impl<'a> Search<'a> {
 
     /// Any proof cancels the newest atom with some bound, so only that atom's bounds are tried.
     fn at_most_zero(&mut self, goal: &Linear, depth: u32) -> bool {
-        if self.evident(goal) {
+        let range = self.terms.range_of(goal);
+        if range.high <= 0 {
             return true;
         }
         let Some(&(atom, factor)) = goal.parts.last() else { return false };
-        if depth >= MAX_DEPTH || goal.parts.len() > MAX_PARTS || !self.spend() || self.terms.range_of(goal).low > 0 {
+        if depth >= MAX_DEPTH || goal.parts.len() > MAX_PARTS || !self.spend() || range.low > 0 {
             return false;
         }
         let mut bounds = self.supposed_bounds.clone();
@@ -106,18 +111,19 @@ impl<'a> Search<'a> {
         self.fuel = self.fuel.saturating_sub(bounds.len() as u32 / 3);
         let mut options = Vec::with_capacity(bounds.len());
         for bound in bounds {
-            let fact = self.terms.linear(bound.excess);
-            if fact.coefficient(atom).signum() == factor.signum()
-                && !self.in_use.contains(&bound.excess)
-                && let Some(rest) = goal.eliminate(atom, &fact)
-                && self.terms.range_of(&rest).low <= 0
-            {
-                options.push((bound, rest));
+            let cancelled = |fact: &Linear| {
+                let is_useful =
+                    fact.coefficient(atom).signum() == factor.signum() && !self.in_use.contains(&bound.excess);
+                is_useful.then(|| goal.eliminate(atom, fact)).flatten()
+            };
+            if let Some(rest) = self.terms.with_linear(bound.excess, cancelled) {
+                let range = self.terms.range_of(&rest);
+                options.extend((range.low <= 0).then_some((bound, rest, range.high > 0)));
             }
         }
-        options.sort_by_key(|(bound, rest)| (!self.evident(rest), bound.given != Term::TRUE, rest.parts.len()));
-        let easy = options.iter().take_while(|(_, rest)| self.evident(rest)).count();
-        let use_bound = |search: &mut Self, (bound, rest): &(Bound, Linear)| {
+        options.sort_by_key(|(bound, rest, is_hard)| (*is_hard, bound.given != Term::TRUE, rest.parts.len()));
+        let easy = options.iter().take_while(|option| !option.2).count();
+        let use_bound = |search: &mut Self, (bound, rest, _): &(Bound, Linear, bool)| {
             search.in_use.push(bound.excess);
             let proved = search.at_most_zero(rest, depth + 1) && search.holds(bound.given, depth + 2);
             search.in_use.pop();

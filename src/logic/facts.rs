@@ -3,6 +3,8 @@
 use super::{Node, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use std::rc::Rc;
+
 /// A point in the tree. All that lies between it and the root holds there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Path(u32);
@@ -139,7 +141,7 @@ impl Facts {
 
     /// Files the linear bounds that `formula` gives under each of their atoms, or under `only`.
     fn index(&mut self, terms: &mut Terms, formula: Term, bound: Bound, switch: Switch, only: Option<Term>) {
-        for (excess, given) in linear_consequences(terms, formula) {
+        for &(excess, given) in linear_consequences(terms, formula).iter() {
             let parts = terms.linear(excess).parts;
             for &(atom, factor) in parts.iter().filter(|_| parts.len() <= MAX_INDEXED_PARTS) {
                 if only.is_none_or(|only| only == atom) {
@@ -295,12 +297,20 @@ fn likeliest<T>(entries: Option<&Vec<T>>) -> impl Iterator<Item = &T> {
 }
 
 /// Pairs of a term that `formula` makes at most zero, and the condition under which it does.
-pub(super) fn linear_consequences(terms: &mut Terms, formula: Term) -> Vec<(Term, Term)> {
+pub(super) fn linear_consequences(terms: &mut Terms, formula: Term) -> Rc<[(Term, Term)]> {
+    if let Some(known) = terms.consequences.get(&formula) {
+        return known.clone();
+    }
+    let found = new_consequences(terms, formula);
+    terms.consequences.entry(formula).or_insert(found.into()).clone()
+}
+
+fn new_consequences(terms: &mut Terms, formula: Term) -> Vec<(Term, Term)> {
     const MAX_DISJUNCTS: usize = 4;
     match *terms.node(formula) {
         Node::AtMostZero(excess) => vec![(excess, Term::TRUE)],
         Node::IsZero(excess) => vec![(excess, Term::TRUE), (terms.scale(excess, -1), Term::TRUE)],
-        Node::And(_) => terms.conjuncts(formula).iter().flat_map(|&part| linear_consequences(terms, part)).collect(),
+        Node::And(_) => terms.conjuncts(formula).iter().flat_map(|&part| new_consequences(terms, part)).collect(),
         Node::Not(inner) => match terms.node(inner).clone() {
             Node::IsZero(excess) => [excess, terms.scale(excess, -1)]
                 .map(|excess| (terms.plus(excess, 1), terms.at_most_zero(excess)))
@@ -310,7 +320,7 @@ pub(super) fn linear_consequences(terms: &mut Terms, formula: Term) -> Vec<(Term
                 for &one in excluded.iter() {
                     let others = terms.all(excluded.iter().copied().filter(|&other| other != one));
                     let conclusion = terms.not(one);
-                    for (excess, given) in linear_consequences(terms, conclusion) {
+                    for (excess, given) in new_consequences(terms, conclusion) {
                         found.push((excess, terms.and(given, others)));
                     }
                 }

@@ -171,10 +171,10 @@ impl Terms {
                 if let Node::Forall { variable, .. } = node {
                     lifting.variables.push(variable);
                 }
-                let of_sums = matches!(node, Node::Apply(..) | Node::AtMostZero(_));
+                let (of_sums, old) = (matches!(node, Node::Apply(..) | Node::AtMostZero(_)), self.children(term));
                 let lifted =
                     |child| if of_sums { self.shape_of_sum(lifting, child) } else { self.shape(lifting, child) };
-                let children: Vec<Term> = super::term::children(&node).into_iter().map(lifted).collect();
+                let children: Vec<Term> = old.into_iter().map(lifted).collect();
                 self.rebuild(term, &children)
             }
         };

@@ -48,16 +48,17 @@ impl Linear {
     pub fn combine(&self, a: i128, other: &Linear, b: i128) -> Option<Linear> {
         let constant = small(scale(self.constant, a)?.checked_add(scale(other.constant, b)?))?;
         let mut parts = SmallVec::new();
-        let (mut left, mut right) = (self.parts.iter().peekable(), other.parts.iter().peekable());
+        let (mut left, mut right) = (&self.parts[..], &other.parts[..]);
         loop {
-            let atom = match (left.peek(), right.peek()) {
-                (Some(l), Some(r)) => l.0.min(r.0),
-                (Some(only), None) | (None, Some(only)) => only.0,
-                (None, None) => return Some(Linear { constant, parts }),
+            let (atom, sum);
+            (atom, sum, left, right) = match (left, right) {
+                ([], []) => return Some(Linear { constant, parts }),
+                ([l, ls @ ..], [r, rs @ ..]) if l.0 == r.0 => {
+                    (l.0, small(scale(l.1, a)?.checked_add(scale(r.1, b)?))?, ls, rs)
+                }
+                ([l, ls @ ..], _) if right.first().is_none_or(|r| l.0 < r.0) => (l.0, scale(l.1, a)?, ls, right),
+                _ => (right[0].0, scale(right[0].1, b)?, left, &right[1..]),
             };
-            let l = left.next_if(|part| part.0 == atom).map_or(Some(0), |part| scale(part.1, a))?;
-            let r = right.next_if(|part| part.0 == atom).map_or(Some(0), |part| scale(part.1, b))?;
-            let sum = small(l.checked_add(r))?;
             if sum != 0 {
                 parts.push((atom, sum));
             }

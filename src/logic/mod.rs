@@ -17,6 +17,7 @@ mod relevance;
 mod rewrite;
 pub mod self_check;
 mod solver;
+mod table;
 mod term;
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,6 @@
 //! An assignment of values to symbols, and the values of terms under it.
 
+use super::table::Table;
 use super::term::MAX_EXPONENT;
 use super::{Node, Operator, Symbol, Term, Terms};
 use crate::ir::Int;
@@ -11,16 +12,21 @@ pub(super) type Arguments = SmallVec<[i128; 3]>;
 /// What it was not told is as near to zero as its range allows. A formula is 0 or 1.
 #[derive(Clone, Default)]
 pub struct Model {
-    values: FxHashMap<Term, Option<i128>>,
+    values: Table<Option<i128>>,
     points: FxHashMap<(Symbol, Arguments), (Term, i128)>,
-    chosen: rustc_hash::FxHashSet<Term>,
+    /// How many of the values, from the first, the solver chose.
+    chosen: usize,
 }
 
 impl Model {
     /// Takes the values of opaque terms. Gives the pairs of applications that it cannot both keep.
     pub(super) fn of(terms: &Terms, values: &[(Term, i128)]) -> (Model, Vec<(Term, Term)>) {
-        let mut model = Model { chosen: values.iter().map(|entry| entry.0).collect(), ..Model::default() };
-        model.values.extend(values.iter().map(|&(term, value)| (term, Some(value))));
+        let chosen: Table<_> = values.iter().map(|&(term, value)| (term, Some(value))).collect();
+        let mut model = Model {
+            chosen: chosen.len(),
+            values: chosen,
+            points: FxHashMap::with_capacity_and_hasher(values.len(), Default::default()),
+        };
         let mut applications: Vec<_> = values
             .iter()
             .filter(|entry| matches!(terms.node(entry.0), Node::Apply(_, list) if !list.is_empty()))
@@ -41,8 +47,8 @@ impl Model {
     /// Leaves these opaque terms, and all that is made of them, with no value.
     pub(super) fn forget(&mut self, terms: Vec<Term>) {
         if !terms.is_empty() {
-            self.values.retain(|term, _| self.chosen.contains(term));
-            self.values.extend(terms.into_iter().map(|term| (term, None)));
+            self.values.truncate(self.chosen);
+            terms.into_iter().for_each(|term| _ = self.values.insert(term, None));
         }
     }
 
@@ -64,7 +70,7 @@ impl Model {
         let mut seen = true;
         terms.walk([term], |inner| {
             let leaf = matches!(terms.node(inner), Node::Apply(..));
-            seen &= !leaf || self.chosen.contains(&inner);
+            seen &= !leaf || self.values.is_among_first(self.chosen, inner);
             seen && !leaf
         });
         seen
@@ -76,7 +82,7 @@ impl Model {
 
     /// `None` for a number too large, or a quantifier that the solver did not see.
     pub fn value(&mut self, terms: &Terms, term: Term) -> Option<i128> {
-        if let Some(&value) = self.values.get(&term) {
+        if let Some(value) = self.values.get(term) {
             return value;
         }
         let value = self.computed(terms, term);

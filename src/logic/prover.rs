@@ -20,6 +20,9 @@ pub struct Prover {
     /// How often Z3 has been asked, and may be.
     pub z3_queries: u32,
     pub z3_allowance: u32,
+    /// How many queries were given up on. Unless it is `patient`, each makes the later ones shorter.
+    unanswered: u32,
+    pub patient: bool,
 }
 
 impl Prover {
@@ -98,6 +101,7 @@ impl Prover {
             Effort::Full => 300_000,
             Effort::Exact => 2_000_000,
         };
+        let most = if self.patient { most } else { most >> (self.unanswered / 2).min(2) };
         let left = self.budget.saturating_sub(self.steps).saturating_add(40_000);
         let hypotheses = self.facts.hypotheses(&mut self.terms, path);
         let mut query = Query::new(&mut self.terms, hypotheses, effort, self.z3_queries < self.z3_allowance);
@@ -109,11 +113,13 @@ impl Prover {
             answer = query.ask(formula, most.min(left.saturating_sub(query.cost().own)));
         }
         let steps = query.cost();
+
         self.steps += steps.own;
         if matches!(answer, Answer::Impossible) && self_check::is_due() {
             self_check::confirm(self, path, formula, false);
         }
         self.z3_queries += u32::from(steps.asked_z3);
+        self.unanswered += u32::from(matches!(answer, Answer::Unknown));
         answer
     }
 

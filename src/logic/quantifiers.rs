@@ -69,7 +69,7 @@ impl Instances {
             return Vec::new();
         }
         let reached = relevance::of(terms, model, asserted, &self.consequences);
-        self.relevant = opaque.iter().copied().filter(|term| reached.contains(term)).collect();
+        self.relevant = opaque.iter().copied().filter(|&term| reached.has(term)).collect();
         let mut lemmas = self.unfoldings.lemmas(terms, model, &self.relevant, Stage::Near);
         lemmas.extend(self.instances(terms, model, &self.relevant.clone(), Reach::Matching));
         lemmas

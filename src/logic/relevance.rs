@@ -1,5 +1,6 @@
 //! The terms on which a model rests: one reason for each formula's truth, and one arm of each choice.
 
+use super::table::Table;
 use super::{Model, Node, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,11 +21,11 @@ impl Consequences {
     }
 }
 
-pub(super) fn of(terms: &Terms, model: &mut Model, asserted: &[Term], consequences: &Consequences) -> FxHashSet<Term> {
+pub(super) fn of(terms: &Terms, model: &mut Model, asserted: &[Term], consequences: &Consequences) -> Table<()> {
     let mut pending: Vec<Term> = asserted.iter().copied().filter(|it| !consequences.lemmas.contains(it)).collect();
-    let mut reached = FxHashSet::default();
+    let mut reached = Table::default();
     while let Some(term) = pending.pop() {
-        if !reached.insert(term) {
+        if !reached.insert(term, ()) {
             continue;
         }
         match *terms.node(term) {
@@ -45,7 +46,7 @@ pub(super) fn of(terms: &Terms, model: &mut Model, asserted: &[Term], consequenc
                 let instances = consequences.instances.get(&term).into_iter().flatten();
                 pending.extend(instances.filter(|it| model.holds(terms, it.1) != Some(false)).map(|it| it.2));
             }
-            _ => pending.extend(terms.children(term)),
+            ref node => node.for_each_child(|child| pending.push(child)),
         }
     }
     terms.work.set(terms.work.get() + reached.len() as u64 / 2);

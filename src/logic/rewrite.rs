@@ -1,7 +1,8 @@
 //! Walking terms, and rebuilding them with parts replaced.
 
+use super::table::Table;
 use super::{Node, Term, Terms};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -10,19 +11,25 @@ pub type Memo = FxHashMap<Term, Term>;
 impl Terms {
     /// Visits each distinct subterm once, parents first, and goes inside those that `visit` accepts.
     pub fn walk(&self, roots: impl IntoIterator<Item = Term>, mut visit: impl FnMut(Term) -> bool) {
-        let mut seen = FxHashSet::default();
-        let mut pending: Vec<Term> = roots.into_iter().collect();
+        let (mut seen, mut pending) = (Table::default(), SmallVec::<[Term; 32]>::new());
+        roots.into_iter().for_each(|root| pending.push(root));
         while let Some(term) = pending.pop() {
-            if seen.insert(term) && visit(term) {
-                pending.extend(self.children(term).into_iter().rev());
+            if seen.insert(term, ()) && visit(term) {
+                let first = pending.len();
+                self.node(term).for_each_child(|child| pending.push(child));
+                pending[first..].reverse();
             }
         }
         self.work.set(self.work.get() + seen.len() as u64 / 2);
     }
 
     pub fn mentions(&self, term: Term, part: Term) -> bool {
+        if term <= part {
+            return term == part;
+        }
         let mut found = false;
         // A term is interned after its parts.
+
         self.walk([term], |inner| {
             found |= inner == part;
             !found && inner > part

@@ -80,6 +80,15 @@ struct Info {
     negation: Option<Term>,
 }
 
+/// A use of one of the commonest constructors.
+pub(super) enum Key {
+    Sum(Term, Term, i16),
+    Constant(i64),
+    Both(Term, Term),
+    AtMostZero(Term),
+    IsZero(Term),
+}
+
 struct SymbolInfo {
     range: Interval,
     age: u32,
@@ -89,11 +98,13 @@ pub struct Terms {
     nodes: IndexSet<Node, FxBuildHasher>,
     info: Vec<Info>,
     symbols: Vec<SymbolInfo>,
+    recent: super::table::Recent,
     /// Terms built or visited, and not yet counted among a prover's steps.
     pub(super) work: std::cell::Cell<u64>,
     pub(super) definitions: FxHashMap<Term, Term>,
     pub(super) lemmas: FxHashMap<Term, Rc<[Term]>>,
     pub(super) leaves: FxHashMap<Term, Rc<[Term]>>,
+    pub(super) consequences: FxHashMap<Term, Rc<[(Term, Term)]>>,
     pub(super) folds: super::folds::Folds,
 }
 
@@ -103,6 +114,8 @@ impl Default for Terms {
             nodes: IndexSet::default(),
             info: Vec::new(),
             symbols: Vec::new(),
+            recent: Default::default(),
+            consequences: FxHashMap::default(),
             work: Default::default(),
             definitions: FxHashMap::default(),
             lemmas: FxHashMap::default(),
@@ -198,6 +211,15 @@ impl Terms {
         }
     }
 
+    /// The constant and the parts of the term as a sum, handed to `work` without a copy.
+    #[inline]
+    pub(super) fn with_linear<T>(&self, term: Term, work: impl FnOnce(&Linear) -> T) -> T {
+        match self.node(term) {
+            Node::Linear(linear) => work(linear),
+            _ => work(&Linear::atom(term)),
+        }
+    }
+
     pub fn linear(&self, term: Term) -> Linear {
         match self.node(term) {
             Node::Linear(linear) => Linear { constant: linear.constant, parts: SmallVec::from_slice(&linear.parts) },
@@ -235,7 +257,29 @@ impl Terms {
     }
 
     pub fn children(&self, term: Term) -> SmallVec<[Term; 4]> {
-        children(self.node(term))
+        let mut children = SmallVec::new();
+        self.node(term).for_each_child(|child| children.push(child));
+        children
+    }
+
+    /// The result of `build`, which depends on `key` alone.
+    #[inline]
+    pub(super) fn remembered(&mut self, key: Key, build: impl FnOnce(&mut Terms) -> Term) -> Term {
+        const OTHER: u32 = 1 << 31;
+        let key = match key {
+            Key::Sum(a, b, factor) => [a.0, b.0, factor as u32 & 0xffff],
+            Key::Constant(value) => [value as u32, (value >> 32) as u32, OTHER],
+            Key::Both(a, b) => [a.0, b.0, OTHER + 1],
+            Key::AtMostZero(a) => [a.0, 0, OTHER + 2],
+            Key::IsZero(a) => [a.0, 0, OTHER + 3],
+        };
+        if let Some(known) = self.recent.get(key) {
+            *self.work.get_mut() += 1;
+            return known;
+        }
+        let built = build(self);
+        self.recent.put(key, built);
+        built
     }
 
     pub(super) fn cached_negation(&self, term: Term) -> Option<Term> {
@@ -264,12 +308,9 @@ impl Terms {
     }
 
     fn describe(&self, node: &Node) -> Info {
-        let parts = children(node);
-        let mut age = parts.iter().map(|&child| self.age(child)).max().unwrap_or(0);
-        if let Node::Apply(symbol, _) = node {
-            age = age.max(self.symbols[symbol.0 as usize].age);
-        }
-        let size = parts.iter().fold(1u32, |size, &child| size.saturating_add(self.size(child)));
+        let (mut age, mut size) =
+            (if let Node::Apply(symbol, _) = node { self.symbols[symbol.index()].age } else { 0 }, 1u32);
+        node.for_each_child(|child| (age, size) = (age.max(self.age(child)), size.saturating_add(self.size(child))));
         let stride = match *node {
             Node::Linear(ref linear) => match self.stride_of(linear) {
                 1 => 1,
@@ -343,23 +384,26 @@ fn binary_range(operator: Operator, a: Interval, b: Interval) -> Interval {
     }
 }
 
-pub(super) fn children(node: &Node) -> SmallVec<[Term; 4]> {
-    use smallvec::smallvec;
-    match *node {
-        Node::Linear(ref linear) => linear.parts.iter().map(|part| part.0).collect(),
-        Node::Big(_) | Node::Bool(_) => SmallVec::new(),
-        Node::Apply(_, ref arguments) => arguments.iter().copied().collect(),
-        Node::Select(condition, a, b) => smallvec![condition, a, b],
-        Node::Binary(_, a, b) => smallvec![a, b],
-        Node::Quotient(a, _)
-        | Node::Modulo(a, _)
-        | Node::Wrap(_, a)
-        | Node::PowerOfTwo(a)
-        | Node::AtMostZero(a)
-        | Node::IsZero(a)
-        | Node::Not(a) => smallvec![a],
-        Node::And(ref items) => items.iter().copied().collect(),
-        Node::Forall { low, high, body, .. } => smallvec![low, high, body],
+impl Node {
+    #[inline]
+    pub(super) fn for_each_child(&self, mut visit: impl FnMut(Term)) {
+        match *self {
+            Node::Linear(ref linear) => linear.parts.iter().for_each(|part| visit(part.0)),
+            Node::Big(_) | Node::Bool(_) => {}
+            Node::Apply(_, ref arguments) => arguments.iter().copied().for_each(visit),
+            Node::Select(a, b, c) | Node::Forall { low: a, high: b, body: c, .. } => {
+                [a, b, c].into_iter().for_each(visit)
+            }
+            Node::Binary(_, a, b) => [a, b].into_iter().for_each(visit),
+            Node::Quotient(a, _)
+            | Node::Modulo(a, _)
+            | Node::Wrap(_, a)
+            | Node::PowerOfTwo(a)
+            | Node::AtMostZero(a)
+            | Node::IsZero(a)
+            | Node::Not(a) => visit(a),
+            Node::And(ref items) => items.iter().copied().for_each(visit),
+        }
     }
 }
 

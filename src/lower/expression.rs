@@ -76,7 +76,7 @@ impl<'a> Lowerer<'a> {
                 Ok(Value::new(Expr::int(self.type_name(&name.node.0)?.as_compiled().align()), self.size_t()).into())
             }
             Expression::UnaryOperator(unary) => self.unary(unary),
-            Expression::Cast(cast) => self.cast_expression(cast).map(Operand::from),
+            Expression::Cast(cast) => self.cast_expression(cast, Modular::No).map(Operand::from),
             Expression::BinaryOperator(binary) => self.binary(expr, binary, Modular::No),
             Expression::Conditional(conditional) => self.conditional(conditional).map(Operand::from),
             Expression::Comma(list) => {
@@ -391,7 +391,7 @@ impl<'a> Lowerer<'a> {
         Ok((memory, element))
     }
 
-    fn cast_expression(&mut self, cast: &'a Node<CastExpression>) -> Outcome<Value> {
+    fn cast_expression(&mut self, cast: &'a Node<CastExpression>, outer: Modular) -> Outcome<Value> {
         let ty = self.type_name(&cast.node.type_name)?;
         if ty.is_void() {
             self.discard(&cast.node.expression)?;
@@ -402,7 +402,9 @@ impl<'a> Lowerer<'a> {
             return self.constrain(bytes, &ty, cast.span.into());
         }
         let signed = ty.integer().filter(|integer| integer.signed);
-        let modular = signed.map_or(Modular::No, |integer| Modular::Signed(integer.range().bits));
+        let keeps_width = ty.integer().is_some_and(|integer| outer == Modular::Signed(integer.range().bits));
+        let modular = signed
+            .map_or(if keeps_width { outer } else { Modular::No }, |integer| Modular::Signed(integer.range().bits));
         let value = self.modular_value(&cast.node.expression, modular)?;
         let value = self.limit_size(value);
         let value = self.cast(value, &ty, cast.span.into())?;
@@ -419,6 +421,8 @@ impl<'a> Lowerer<'a> {
                 let operand = self.binary(expr, binary, modular)?;
                 self.read_operand(operand)
             }
+            // `(int)(unsigned)(a - b)` says the same as `(int)(a - b)`.
+            Expression::Cast(cast) if is_code && modular != Modular::No => self.cast_expression(cast, modular),
             _ => self.value(expr),
         }
     }

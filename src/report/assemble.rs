@@ -177,7 +177,7 @@ impl<'a> Names<'a> {
                 .filter(|(kind, _)| **kind != ir::Parameter::StructResult)
                 .map(|(_, register)| register.name.clone())
                 .collect(),
-            is_static: function.is_static,
+            is_exposed: !function.is_static || result.has_unproved_calls,
             called: self.called.contains(&result.function),
             pre: clauses(&result.pre),
             post: clauses(&result.post),

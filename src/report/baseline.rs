@@ -69,7 +69,7 @@ pub fn record(report: &Report, project: &Project) -> String {
         verdict: finding.verdict,
         untried: Some(finding.stands_for).filter(|&count| count > 0),
     });
-    let contracts = report.functions.iter().filter(|function| !function.is_static).map(|function| {
+    let contracts = report.functions.iter().filter(|function| function.is_exposed).map(|function| {
         Record::Contract(Contract {
             file: project.path_from_root(&function.place.file),
             function: function.name.clone(),
@@ -124,7 +124,7 @@ impl Baseline {
             }
         }
         if checks.contains(Check::ContractDrift) {
-            for function in report.functions.iter().filter(|function| !function.is_static) {
+            for function in report.functions.iter().filter(|function| function.is_exposed) {
                 let comment = report.allow_comments.iter().find(|comment| {
                     let place = &function.place;
                     (comment.check, comment.place.line, &comment.place.file)

@@ -84,7 +84,8 @@ pub struct Function {
     pub name: String,
     pub place: Place,
     pub parameters: Vec<String>,
-    pub is_static: bool,
+    /// Whether it may be called without its precondition being proved.
+    pub is_exposed: bool,
     /// Whether another analysed function may call it.
     pub called: bool,
     pub pre: Vec<Clause>,

@@ -7,18 +7,22 @@ use super::infer::footprint::{self, Extents};
 use super::infer::invariants::Invariants;
 use super::infer::outcome::{self, Described, Detail};
 use super::infer::precondition::Precondition;
+use super::infer::sense;
 use super::infer::variants::{self, Ending};
 use super::print::Printer;
 use super::summary::{Change, Requirement, Summary};
 use super::symbolic::{Executor, Goal, Mode, OVER_BUDGET, UNKNOWN_POINTER};
 use crate::checks::{Check, Duty};
+use crate::ir::Expr;
 use crate::ir::{FunctionId, SiteId, SiteMode};
 use crate::logic::{Answer, Effort, Term};
 use std::collections::{BTreeMap, BTreeSet};
 
 const INFERENCE_ROUNDS: usize = 3;
-/// What each search for invariants may spend beyond its share of the budget.
-const INVARIANT_STEPS: u64 = 1_500_000;
+/// What each search for invariants may spend beyond its share of the budget, in a closed function and in any other.
+const INVARIANT_STEPS: (u64, u64) = (1_500_000, 500_000);
+/// What postconditions may cost, where callers may be cleared by them and where they are mostly for readers.
+const POST_STEPS: (u64, u64) = (400_000, 80_000);
 /// The exact outcome of a longer run would only slow its callers down.
 const LARGE: u64 = 400;
 /// How often one attempt may ask Z3, for a closed function and for any other.
@@ -38,6 +42,9 @@ pub struct Attempt<'a> {
     /// The loops that are not yet known to end, each with the goal that would show it.
     unending: Vec<(usize, Option<Goal>)>,
     assuming: bool,
+    /// How many clauses and invariants there were when all that is open was last tried.
+    tried_with: Option<(usize, usize)>,
+    measured_thoroughly: bool,
     /// The sites for which no clause was found, though there was budget to look.
     refused: BTreeSet<SiteId>,
     /// For each site, whether the budget was already spent at every try.
@@ -59,6 +66,7 @@ impl<'a> Attempt<'a> {
         let mut run = Executor::run(context, function, mode);
         run.prover.allow(budget);
         run.prover.z3_allowance = if context.is_closed(function) { Z3_QUERIES.0 } else { Z3_QUERIES.1 };
+        run.prover.patient = context.is_closed(function);
         let unending = (0..run.trace.loops.len())
             .filter(|&index| run.trace.loops[index].termination.is_some())
             .map(|index| (index, None))
@@ -73,6 +81,8 @@ impl<'a> Attempt<'a> {
             exempt: BTreeSet::new(),
             unending,
             assuming: false,
+            tried_with: None,
+            measured_thoroughly: false,
             refused: BTreeSet::new(),
             starved: BTreeMap::new(),
         }
@@ -113,6 +123,9 @@ impl<'a> Attempt<'a> {
             depth = if extended { depth } else { Depth::Thorough };
             self.advance(Some(depth));
         }
+        if infers && self.run.prover.exhausted() {
+            self.infer_plain();
+        }
         if !self.precondition.clauses.is_empty() && !self.is_settled() {
             self.advance(None);
         }
@@ -140,7 +153,7 @@ impl<'a> Attempt<'a> {
         for clause in clauses {
             let entry = self.run.entry.clone();
 
-            let formula = self.run.required(&entry, &clause.condition);
+            let formula = self.run.read_requirement(&entry, clause).1;
             self.precondition.add(&mut self.run, formula, clause.origin);
             self.assuming = true;
         }
@@ -186,14 +199,24 @@ impl<'a> Attempt<'a> {
             // Half of what is left is kept for the goals themselves.
             let budget = self.run.prover.budget;
             let (before, left) = (self.run.prover.spent(), budget.saturating_sub(self.run.prover.steps));
-            let extra = if left == 0 || self.is_hopeless_on_sight() { 0 } else { INVARIANT_STEPS };
+            let extra = if left == 0 || self.is_hopeless_on_sight() {
+                0
+            } else if self.run.prover.patient {
+                INVARIANT_STEPS.0
+            } else {
+                INVARIANT_STEPS.1
+            };
             self.run.prover.allow(left / 2 + extra);
             let open: Vec<Term> = self.open.iter().map(|goal| goal.formula).collect();
+            self.run.precondition = self.precondition.clauses.iter().map(|clause| clause.formula).collect();
             self.invariants.strengthen(&mut self.run, depth, &open);
             self.run.prover.budget = budget + extra.min(self.run.prover.spent() - before);
         }
+        // What was tried with all that is known now would only fail again.
+        let known = (self.precondition.revision(), self.invariants.proved.iter().map(Vec::len).sum());
+        let is_new = self.tried_with != Some(known);
         let mut failures: BTreeMap<SiteId, usize> = BTreeMap::new();
-        for goal in std::mem::take(&mut self.open) {
+        for goal in if is_new { std::mem::take(&mut self.open) } else { Vec::new() } {
             // A site with many open goals will need a precondition whatever becomes of the rest.
             let failed = failures.entry(goal.site.site).or_default();
             let prover = &mut self.run.prover;
@@ -205,6 +228,12 @@ impl<'a> Attempt<'a> {
                 self.open.push(goal)
             }
         }
+        self.tried_with = (!self.run.prover.exhausted()).then_some(known);
+        let thorough = depth != Some(Depth::Common);
+        if !is_new && (self.measured_thoroughly || !thorough) {
+            return;
+        }
+        self.measured_thoroughly = thorough;
         for (index, _) in std::mem::take(&mut self.unending) {
             let found = self.run.trace.loops[index].clone();
             let (Some(site), path) = (found.termination, found.back.as_ref().map_or(found.head.path, |back| back.path))
@@ -213,7 +242,7 @@ impl<'a> Attempt<'a> {
             };
             let goal = |formula| Goal { site, path, formula, origin: None, note: None };
             let invariants = self.invariants.proved.get(index).map_or(&[][..], Vec::as_slice);
-            match variants::ending(&mut self.run, &found, invariants, depth != Some(Depth::Common)) {
+            match variants::ending(&mut self.run, &found, invariants, thorough) {
                 Ending::Proved(measure) => {
                     self.measures.insert(index, measure);
                     self.close(goal(Term::TRUE));
@@ -222,6 +251,22 @@ impl<'a> Attempt<'a> {
                 Ending::Open(formula) => self.unending.push((index, Some(goal(formula)))),
             }
         }
+    }
+
+    /// A goal that the entry decides costs little, and is not left open for want of budget.
+    fn infer_plain(&mut self) {
+        const PLAIN: u32 = 24;
+        self.run.prover.allow(super::function::SUMMARY_STEPS);
+        let is_plain = |goal: &Goal| {
+            self.run.on_entry(goal.formula) && (2..PLAIN).contains(&self.run.prover.terms.size(goal.formula))
+        };
+        let rest;
+        (self.open, rest) = std::mem::take(&mut self.open).into_iter().partition(is_plain);
+        let unending = std::mem::take(&mut self.unending);
+        self.infer();
+        self.open.extend(rest);
+        self.unending = unending;
+        self.run.prover.allow(0);
     }
 
     /// Turns what it can of the open goals into a precondition; says whether there was any.
@@ -251,7 +296,7 @@ impl<'a> Attempt<'a> {
                 && !failed.contains(&goal.site)
                 && self.precondition.extend_for(&mut self.run, &goal)
             {
-                self.assuming = true;
+                self.assuming |= !self.precondition.clauses.is_empty();
                 self.close(goal);
             } else {
                 // Where a site is a finding anyway, more clauses for it would only burden callers.
@@ -275,6 +320,10 @@ impl<'a> Attempt<'a> {
             if let Some(goal) = goal.filter(|goal| for_callers(goal) && self.precondition.revision() == before) {
                 self.assuming |= self.precondition.extend_for_progress(&mut self.run, index, goal.site);
             }
+        }
+        self.invariants.proved.resize(self.run.trace.loops.len(), Vec::new());
+        for (index, invariant) in self.precondition.take_invariants() {
+            self.invariants.proved[index].push(invariant);
         }
         self.precondition.revision() > before
     }
@@ -300,8 +349,11 @@ impl<'a> Attempt<'a> {
             let condition = Expresser::default()
                 .term(run, clause.formula)
                 .expect("a clause is admitted only if it can be expressed");
+            let premise = sense::parts_of(run, clause.formula).0;
+            let premise = run.prover.terms.not(premise);
             Requirement {
                 condition,
+                premise: Expresser::default().term(run, premise).unwrap_or(Expr::int(1)),
                 origin: clause.origin,
                 text: Printer::new(run).print(clause.formula).unwrap_or_default(),
             }
@@ -329,11 +381,11 @@ impl<'a> Attempt<'a> {
         self.run.precondition = self.precondition.clauses.iter().map(|clause| clause.formula).collect();
         let clauses = [&self.run.precondition[..], &self.run.declared].concat();
         let about_extents = |site: &crate::ir::Site| matches!(site.check, Check::Bounds | Check::Precondition);
-        let in_bounds = (0..)
-            .map(SiteId)
-            .zip(&function.sites)
-            .all(|(id, site)| !about_extents(site) || (site.mode == SiteMode::Checked && !open.contains(&id)));
-        let extents = Extents::of(&mut self.run, in_bounds.then_some(&clauses));
+        let is_checked = function.sites.iter().all(|site| !about_extents(site) || site.mode == SiteMode::Checked);
+        let doubtful = self.open.iter().filter(|goal| about_extents(function.site(goal.site.site)));
+        let doubtful: Vec<Term> = doubtful.map(|goal| goal.formula).collect();
+        let is_limited = is_checked && !doubtful.contains(&Term::FALSE);
+        let extents = Extents::of(&mut self.run, is_limited.then_some(&clauses), &doubtful);
         // A written postcondition that fails would contradict what the body does.
         // So would a check that leaves no run to return, once it is assumed.
         let exit = self.run.exit.as_ref().map(|exit| exit.path).filter(|_| (1..3).contains(&open.len()));
@@ -354,7 +406,13 @@ impl<'a> Attempt<'a> {
             Detail::Exact
         };
         self.run.prover.allow(super::function::SUMMARY_STEPS);
-        let described = outcome::describe(&mut self.run, &extents, detail);
+        let post_steps =
+            match (context.is_closed(self.run.function), open.len() <= 2 && context.is_called(self.run.function)) {
+                (true, _) => u64::MAX,
+                (_, true) => POST_STEPS.0,
+                _ => POST_STEPS.1,
+            };
+        let described = outcome::describe(&mut self.run, &extents, detail, post_steps);
         let needs = footprint::needs(&mut self.run, &extents);
         let is_sure = |&site: &SiteId| matches!(function.site(site).check, Check::Termination);
         let is_query = described
@@ -369,6 +427,7 @@ impl<'a> Attempt<'a> {
             Summary {
                 pre: self.requirements(),
                 needs,
+                separate: footprint::separations(&mut self.run),
                 outcome: described.outcome.clone(),
                 is_query,
                 needs_cover_effects: true,

@@ -131,8 +131,12 @@ impl<'a> Shared<'a> {
         self.callbacks.get(&(function, parameter))
     }
 
+    pub fn is_called(&self, function: FunctionId) -> bool {
+        !self.graph.callers[function.index()].is_empty()
+    }
+
     pub fn starts_program(&self, function: FunctionId) -> bool {
-        self.program.function(function).is_main() && self.graph.callers[function.index()].is_empty()
+        self.program.function(function).is_main() && !self.is_called(function)
     }
 
     pub fn infers_precondition(&self, function: FunctionId) -> bool {

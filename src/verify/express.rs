@@ -208,6 +208,16 @@ impl Expresser {
         Some(moved(root, self.term(run, distance)?))
     }
 
+    /// The place, and that it lies past a header of fixed size if its lower bound does.
+    pub fn place_in_tail(&mut self, run: &mut Executor, at: Pointer) -> Option<Expr> {
+        let header = run.prover.terms.gap(at.low, run.objects.find(at.object)?.pointer.offset);
+        if header.is_none_or(|header| header <= 0) {
+            return self.place(run, at.object, at.offset);
+        }
+        let (tail, distance) = (self.place(run, at.object, at.low)?, run.prover.terms.sub(at.offset, at.low));
+        Some(moved(Expr::unary(Unary::Tail, tail), self.term(run, distance)?))
+    }
+
     /// A pointer into one object, with its bounds.
     pub fn pointer(&mut self, run: &mut Executor, pointer: Pointer) -> Option<Expr> {
         let whole = run.objects.find(pointer.object)?.pointer;

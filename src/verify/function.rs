@@ -53,8 +53,8 @@ pub fn first_attempt<'a>(context: &'a Context<'a>, id: FunctionId, given: Given)
     };
     let mut best = try_with(Mode { steps: budget, ..Mode::default() }, budget);
     let hopeless = best.is_hopeless();
-    let unassumed = always_failing(&mut best);
-    if !unassumed.is_empty() && !hopeless {
+    let unassumed = if hopeless { BTreeSet::new() } else { always_failing(&mut best) };
+    if !unassumed.is_empty() {
         best = try_with(Mode { unassumed, ..best.run.mode.clone() }, budget);
     }
 
@@ -200,6 +200,7 @@ pub fn conclude(mut attempt: Attempt, unending: &BTreeSet<SiteId>) -> Verified {
         obligations,
         assumptions,
         suspicions: Vec::new(),
+        has_unproved_calls: false,
         internal_error: None,
     };
     Verified {
@@ -297,7 +298,7 @@ fn suggestion(attempt: &mut Attempt, goal: &Goal) -> Option<String> {
         let mut missing = super::infer::precondition::Precondition::default();
         let found = missing.extend_for(run, goal);
         let clauses: Vec<Term> = missing.clauses.iter().map(|clause| clause.formula).collect();
-        missing.truncate(run, 0);
+        missing.take_back(run, (0, 0));
         let texts: Option<Vec<String>> = clauses.into_iter().map(|clause| Printer::new(run).print(clause)).collect();
         if let Some(texts) = texts.filter(|_| found) {
             return Some(format!("pre({})", super::print::merge_ranges(texts).join("; ")));
@@ -338,6 +339,7 @@ pub fn broken_down(program: &Program, id: FunctionId, message: &str) -> Verified
         obligations: listed_sites(function).map(unproved).collect(),
         assumptions: Vec::new(),
         suspicions: Vec::new(),
+        has_unproved_calls: false,
         internal_error: Some(message.to_owned()),
     };
     let summary = Summary { outcome: Outcome::unknown(), open: listed_sites(function).collect(), ..Summary::default() };

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 const MAX_ROUNDS: usize = 8;
-const SETTLING_STEPS: u64 = 1_500_000;
+const SETTLING_STEPS: u64 = 750_000;
 /// After this, preconditions stay as they are: one that still grows would grow for ever.
 const INFERRING_ROUNDS: usize = 3;
 
@@ -23,7 +23,7 @@ pub fn verify(shared: &Shared, functions: &[FunctionId]) -> Vec<Verified> {
     for round in 0..=MAX_ROUNDS {
         let mut context = Context::new(shared);
         let last =
-            round == MAX_ROUNDS || lost || spent > SETTLING_STEPS * if shared.is_closed(functions[0]) { 8 } else { 1 };
+            round == MAX_ROUNDS || lost || spent > SETTLING_STEPS * if shared.is_closed(functions[0]) { 16 } else { 1 };
         for (&id, summary) in &summaries {
             context.cycle.insert(
                 id,

@@ -31,7 +31,7 @@ impl<'a> Reuse<'a> {
             let callbacks: Vec<_> = super::callbacks::function_parameters(shared.program, id)
                 .map(|parameter| shared.passed_to(id, parameter).map(names))
                 .collect();
-            Key::of(&(shared.has_only_known_callers(id), shared.starts_program(id), callbacks))
+            Key::of(&(shared.has_only_known_callers(id), shared.is_called(id), callbacks))
         };
         // MISRA's checks show in the IR or nowhere, so a report can use what `check` has verified.
         let matters =

@@ -16,6 +16,8 @@ pub struct Summary {
     pub pre: Vec<Requirement>,
     /// The ambient conditions.
     pub needs: Vec<Need>,
+    /// Pairs of areas that a callee needs apart, though the zones of this function allow for their overlap.
+    pub separate: Vec<[Need; 2]>,
     pub outcome: Outcome,
     /// Whether it changes nothing, and its result depends only on its arguments and on what it needs.
     pub is_query: bool,
@@ -28,6 +30,8 @@ pub struct Summary {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Requirement {
     pub condition: Expr,
+    /// The case in which it asks for something. A caller that ruled this case out would rule out code.
+    pub premise: Expr,
     pub origin: SiteRef,
     pub text: String,
 }
@@ -221,6 +225,19 @@ impl Effect {
 }
 
 impl Need {
+    /// As much as says which memory is meant.
+    pub fn place_only(&self) -> Need {
+        let is_object = matches!(self.area, Area::Object(_));
+        let (view, live) = (self.view.filter(|_| !self.live), self.live && !is_object);
+        Need {
+            view,
+            live,
+            written: self.written,
+            accessed: self.accessed,
+            ..Need::nothing(self.area.clone(), self.zone)
+        }
+    }
+
     pub fn nothing(area: Area, zone: Zone) -> Need {
         let (stretches, initialised) = (Vec::new(), Vec::new());
         Need {

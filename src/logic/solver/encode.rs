@@ -1,23 +1,27 @@
 //! Terms as clauses and rows. What is not linear becomes a variable with only its range.
 
+use super::agenda::Subject;
 use super::sat::Sat;
 use super::simplex::Column;
 use super::{GaveUp, Literal};
 use crate::ir::Int;
+use crate::logic::table::Table;
 use crate::logic::{Interval, Linear, Node, Term, Terms};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// A reduction whose operand spans at most this many periods is a choice, not a division.
 const MAX_LAPS: i128 = 3;
+const MAX_COMPARED: usize = 8;
 /// A wider range says nothing useful, and only makes numbers overflow.
 const USEFUL_BOUND: u128 = 1 << 66;
 
 pub struct Solver {
     sat: Sat,
-    literals: FxHashMap<Term, Literal>,
-    columns: FxHashMap<Term, Column>,
-    sums: FxHashMap<SmallVec<[(Term, i128); 2]>, Column>,
+    literals: Table<Literal>,
+    columns: Table<Column>,
+    sums: FxHashMap<SmallVec<[(Column, i128); 4]>, Column>,
+    quotients: Vec<Term>,
     /// The applications, operations and quantifiers met so far, whose meaning the caller supplies.
     pub opaque: Vec<Term>,
 }
@@ -26,10 +30,11 @@ impl Solver {
     pub fn new() -> Solver {
         Solver {
             sat: Sat::new(),
-            literals: FxHashMap::default(),
-            columns: FxHashMap::default(),
+            literals: Table::default(),
+            columns: Table::default(),
             sums: FxHashMap::default(),
             opaque: Vec::new(),
+            quotients: Vec::new(),
         }
     }
 
@@ -38,7 +43,7 @@ impl Solver {
     }
 
     pub fn has(&self, atom: Term) -> bool {
-        self.columns.contains_key(&atom)
+        self.columns.has(atom)
     }
 
     pub fn solve(&mut self, budget: u64) -> Result<bool, GaveUp> {
@@ -47,42 +52,46 @@ impl Solver {
 
     /// Of a member of `opaque`, in the solution found; 0 or 1 for a formula.
     pub fn value(&self, term: Term) -> i128 {
-        match self.columns.get(&term) {
-            Some(&column) => self.sat.simplex.value(column),
-            None => i128::from(self.literals.get(&term).and_then(|&literal| self.sat.value(literal)) == Some(true)),
+        match self.columns.get(term) {
+            Some(column) => self.sat.simplex.value(column),
+            None => i128::from(self.literals.get(term).and_then(|literal| self.sat.value(literal)) == Some(true)),
         }
     }
 
     pub fn assert(&mut self, terms: &mut Terms, formula: Term) -> Result<(), GaveUp> {
         self.sat.backtrack(0);
-        self.assert_unless(terms, &[], formula)
+        self.state(terms, None, formula)
     }
 
-    fn assert_unless(&mut self, terms: &mut Terms, excuses: &[Literal], formula: Term) -> Result<(), GaveUp> {
+    /// `owner` is what the formula defines, if anything.
+    fn state(&mut self, terms: &mut Terms, owner: Option<Subject>, formula: Term) -> Result<(), GaveUp> {
         for part in terms.conjuncts(formula) {
-            let mut clause: SmallVec<[Literal; 6]> = excuses.into();
             if let Node::IsZero(term) = *terms.node(part) {
-                for side in self.sides(terms, term)? {
-                    self.sat.clause(&[&clause[..], &[side]].concat());
+                for side in self.sides(terms, &terms.linear(term))? {
+                    self.sat.require(owner, &[side]);
                 }
                 continue;
             }
+            let mut clause = SmallVec::<[Literal; 6]>::new();
             for option in terms.disjuncts(part) {
                 clause.push(self.literal(terms, option)?);
             }
-            self.sat.clause(&clause);
+            self.sat.require(owner, &clause);
         }
         Ok(())
     }
 
-    /// The literals for `term <= 0` and `term >= 0`.
-    fn sides(&mut self, terms: &mut Terms, term: Term) -> Result<[Literal; 2], GaveUp> {
-        let linear = terms.linear(term);
-        Ok([self.at_most_zero(terms, &linear)?, self.at_most_zero(terms, &linear.negated())?])
+    /// The literals for `sum <= 0` and `sum >= 0`.
+    fn sides(&mut self, terms: &mut Terms, sum: &Linear) -> Result<[Literal; 2], GaveUp> {
+        let Some((column, sign)) = self.signed_column(terms, sum)? else {
+            return Ok([sum.constant <= 0, sum.constant >= 0].map(|holds| Literal::new(0, holds)));
+        };
+        let at = -sign * sum.constant;
+        Ok([self.sat.at_most(column, at), !self.sat.at_most(column, at - 1)])
     }
 
     fn literal(&mut self, terms: &mut Terms, formula: Term) -> Result<Literal, GaveUp> {
-        if let Some(&literal) = self.literals.get(&formula) {
+        if let Some(literal) = self.literals.get(formula) {
             return Ok(literal);
         }
         let literal = match terms.node(formula).clone() {
@@ -90,7 +99,7 @@ impl Solver {
             Node::Not(inner) => !self.literal(terms, inner)?,
             Node::AtMostZero(term) => self.at_most_zero(terms, &terms.linear(term))?,
             Node::IsZero(term) => {
-                let sides = self.sides(terms, term)?;
+                let sides = self.sides(terms, &terms.linear(term))?;
                 self.conjunction(&sides)
             }
             Node::And(parts) => {
@@ -109,36 +118,43 @@ impl Solver {
 
     fn conjunction(&mut self, inputs: &[Literal]) -> Literal {
         let gate = self.sat.variable(true);
-        inputs.iter().for_each(|&input| self.sat.clause(&[!gate, input]));
+        let owner = Some(Subject::Variable(gate.variable()));
+        inputs.iter().for_each(|&input| self.sat.require(owner, &[!gate, input]));
         let converse: SmallVec<[Literal; 6]> = inputs.iter().map(|&input| !input).chain([gate]).collect();
-        self.sat.clause(&converse);
+        self.sat.require(owner, &converse);
         gate
     }
 
-    fn at_most_zero(&mut self, terms: &mut Terms, linear: &Linear) -> Result<Literal, GaveUp> {
-        let column = match linear.parts[..] {
-            [] => return Ok(Literal::new(0, linear.constant <= 0)),
-            [(_, factor), ..] if factor < 0 => {
-                let mut opposite = linear.negated();
-                opposite.constant += 1;
-                return Ok(!self.at_most_zero(terms, &opposite)?);
-            }
-            [(atom, 1)] => self.column(terms, atom)?,
-            _ => match self.sums.get(&linear.parts) {
-                Some(&column) => column,
-                None => {
-                    let sum = linear.parts.iter().map(|&(atom, factor)| Ok((self.column(terms, atom)?, factor)));
-                    let sum: SmallVec<[(Column, i128); 4]> = sum.collect::<Result<_, GaveUp>>()?;
-                    let column = self.sat.simplex.define(&sum)?;
-                    *self.sums.entry(linear.parts.clone()).or_insert(column)
-                }
-            },
+    fn at_most_zero(&mut self, terms: &mut Terms, sum: &Linear) -> Result<Literal, GaveUp> {
+        Ok(match self.signed_column(terms, sum)? {
+            None => Literal::new(0, sum.constant <= 0),
+            Some((column, 1)) => self.sat.at_most(column, -sum.constant),
+            Some((column, _)) => !self.sat.at_most(column, sum.constant - 1),
+        })
+    }
+
+    /// The column that, times the sign, is the sum without its constant. `None` if that leaves nothing.
+    fn signed_column(&mut self, terms: &mut Terms, sum: &Linear) -> Result<Option<(Column, i128)>, GaveUp> {
+        let sign = match sum.parts[..] {
+            [] => return Ok(None),
+            [(atom, sign @ (1 | -1))] => return Ok(Some((self.column(terms, atom)?, sign))),
+            [(_, factor), ..] => factor.signum(),
         };
-        Ok(self.sat.at_most(column, -linear.constant))
+        let mut row = SmallVec::<[(Column, i128); 4]>::new();
+        for &(atom, factor) in &sum.parts {
+            row.push((self.column(terms, atom)?, factor * sign));
+        }
+        if let Some(&column) = self.sums.get(&row) {
+            return Ok(Some((column, sign)));
+        }
+        let column = self.sat.simplex.define(&row)?;
+        row.iter().for_each(|entry| self.sat.agenda.add_column(Subject::Column(column), entry.0));
+        self.sums.insert(row, column);
+        Ok(Some((column, sign)))
     }
 
     fn column(&mut self, terms: &mut Terms, atom: Term) -> Result<Column, GaveUp> {
-        if let Some(&column) = self.columns.get(&atom) {
+        if let Some(column) = self.columns.get(atom) {
             return Ok(column);
         }
         let range = terms.range(atom);
@@ -157,11 +173,14 @@ impl Solver {
                 let first = self.literal(terms, condition)?;
                 self.equate(terms, &[!first], atom, a)?;
                 self.equate(terms, &[first], atom, b)?;
+                // The choice is made first, so that only one arm has to hold.
+                self.sat.agenda.add_clause(Some(Subject::Column(column)), &[first, !first]);
             }
             Node::Quotient(..) => {
                 for &lemma in terms.lemmas(atom).iter() {
-                    self.assert_unless(terms, &[], lemma)?;
+                    self.state(terms, Some(Subject::Column(column)), lemma)?;
                 }
+                self.compare_quotients(terms, atom, column)?;
             }
             // Unfolding a recursion nests these, and it is mostly congruence that settles them.
             Node::Modulo(_, 9..) if terms.has_recursions() => self.opaque.push(atom),
@@ -174,10 +193,30 @@ impl Solver {
         Ok(column)
     }
 
+    /// Two roundings of one number differ by one of two amounts. Splitting on each quotient alone would never show it.
+    fn compare_quotients(&mut self, terms: &mut Terms, atom: Term, column: Column) -> Result<(), GaveUp> {
+        let Node::Quotient(dividend, divisor) = *terms.node(atom) else { return Ok(()) };
+        let gap = |&other: &Term| match *terms.node(other) {
+            Node::Quotient(own, by) if by == divisor => Some((other, terms.gap(dividend, own)?)),
+            _ => None,
+        };
+        if let Some((other, gap)) = self.quotients.iter().rev().take(MAX_COMPARED).find_map(gap) {
+            let difference = terms.sub(atom, other);
+            let excess = terms.plus(difference, -gap.div_euclid(divisor));
+            let least = self.at_most_zero(terms, &terms.linear(excess))?;
+            self.sat.agenda.add_clause(Some(Subject::Column(column)), &[least, !least]);
+        }
+        self.quotients.push(atom);
+        Ok(())
+    }
+
     fn equate(&mut self, terms: &mut Terms, excuses: &[Literal], atom: Term, value: Term) -> Result<(), GaveUp> {
-        let difference = terms.sub(atom, value);
-        for side in self.sides(terms, difference)? {
-            self.sat.clause(&[excuses, &[side]].concat());
+        let difference = terms.with_linear(value, |value| Linear::atom(atom).combine(1, value, -1)).ok_or(GaveUp)?;
+        let owner = self.columns.get(atom).map(Subject::Column);
+        for side in self.sides(terms, &difference)? {
+            let mut clause = SmallVec::<[Literal; 4]>::from_slice(excuses);
+            clause.push(side);
+            self.sat.require(owner, &clause);
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 //! Most queries have a few dozen atoms, and are answered before Z3 would have set itself up.
 //! Whatever this gives up on goes to Z3.
 
+mod agenda;
 mod encode;
 mod sat;
 mod simplex;
@@ -19,14 +20,22 @@ struct Literal(u32);
 impl Literal {
     const TRUE: Literal = Literal(0);
 
+    #[inline]
     fn new(variable: usize, positive: bool) -> Literal {
         Literal(variable as u32 * 2 + u32::from(!positive))
     }
 
+    #[inline]
     fn variable(self) -> usize {
         self.0 as usize / 2
     }
 
+    #[inline]
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline]
     fn is_positive(self) -> bool {
         self.0.is_multiple_of(2)
     }
@@ -35,6 +44,7 @@ impl Literal {
 impl std::ops::Not for Literal {
     type Output = Literal;
 
+    #[inline]
     fn not(self) -> Literal {
         Literal(self.0 ^ 1)
     }

@@ -5,11 +5,11 @@
 
 use super::{GaveUp, Literal};
 use num_integer::Integer;
-use std::collections::BTreeSet;
+use smallvec::SmallVec;
 
 pub type Column = usize;
 /// Literals that cannot all hold.
-pub type Conflict = Vec<Literal>;
+pub type Conflict = SmallVec<[Literal; 8]>;
 
 #[derive(Clone, Copy)]
 struct Limit {
@@ -25,7 +25,7 @@ struct Variable {
     value: i128,
     row: Option<usize>,
     /// The rows whose right side has it.
-    uses: Vec<usize>,
+    uses: SmallVec<[usize; 4]>,
 }
 
 /// `scale * basic == sum of entries`, which now comes to `total`.
@@ -43,11 +43,41 @@ impl Row {
     }
 }
 
+/// The basic variables that may break a limit, a bit for each.
+#[derive(Default)]
+struct Suspects {
+    words: Vec<u64>,
+    /// No word before this has a bit.
+    first: usize,
+}
+
+impl Suspects {
+    fn insert(&mut self, column: Column) {
+        if self.words.len() <= column / 64 {
+            self.words.resize(column / 64 + 1, 0);
+        }
+        self.words[column / 64] |= 1 << (column % 64);
+        self.first = self.first.min(column / 64);
+    }
+
+    fn pop_first(&mut self) -> Option<Column> {
+        while *self.words.get(self.first)? == 0 {
+            self.first += 1;
+        }
+        let word = &mut self.words[self.first];
+        let bit = word.trailing_zeros() as usize;
+        *word &= *word - 1;
+        Some(self.first * 64 + bit)
+    }
+}
+
 #[derive(Default)]
 pub struct Simplex {
     variables: Vec<Variable>,
     rows: Vec<Row>,
-    suspects: BTreeSet<Column>,
+    suspects: Suspects,
+    /// Room for the next row that is rewritten.
+    spare: Vec<(Column, i128)>,
     undo: Vec<(Column, bool, Option<Limit>)>,
     pub steps: u64,
 }
@@ -119,7 +149,7 @@ impl Simplex {
             return Ok(None);
         }
         if let Some(other) = variable.limits[usize::from(!upper)].filter(|other| beyond(other.value, value)) {
-            return Ok(Some(vec![other.reason, reason]));
+            return Ok(Some(Conflict::from_slice(&[other.reason, reason])));
         }
         variable.limits[usize::from(upper)] = Some(Limit { value, reason });
         self.undo.push((column, upper, old));
@@ -228,20 +258,25 @@ impl Simplex {
         let old = std::mem::take(&mut self.rows[target]);
         let source = &self.rows[source];
         let (factor, scale) = (old.factor(source.basic), source.scale);
-        let mut entries = Vec::with_capacity(old.entries.len() + source.entries.len());
-        let (mut own, mut theirs) = (old.entries.iter().peekable(), source.entries.iter().peekable());
-        while let Some(column) = [own.peek(), theirs.peek()].into_iter().flatten().map(|entry| entry.0).min() {
-            let before = own.next_if(|entry| entry.0 == column).map_or(0, |entry| entry.1);
-            let added = theirs.next_if(|entry| entry.0 == column).map_or(0, |entry| entry.1);
+        let mut entries = std::mem::take(&mut self.spare);
+        entries.clear();
+        let (mut own, mut theirs) = (&old.entries[..], &source.entries[..]);
+        loop {
+            let (column, before, added);
+            (column, before, added, own, theirs) = match (own, theirs) {
+                ([], []) => break,
+                ([a, own @ ..], [b, theirs @ ..]) if a.0 == b.0 => (a.0, a.1, b.1, own, theirs),
+                ([a, own @ ..], _) if theirs.first().is_none_or(|b| a.0 < b.0) => (a.0, a.1, 0, own, theirs),
+                _ => (theirs[0].0, 0, theirs[0].1, own, &theirs[1..]),
+            };
             let after = if column == source.basic { 0 } else { plus(times(before, scale)?, times(added, factor)?)? };
-            let uses = &mut self.variables[column].uses;
             if after != 0 {
                 entries.push((column, after));
                 if before == 0 {
-                    uses.push(target);
+                    self.variables[column].uses.push(target);
                 }
-            } else if let Some(at) = uses.iter().position(|&user| user == target) {
-                uses.swap_remove(at);
+            } else if let Some(at) = self.variables[column].uses.iter().position(|&user| user == target) {
+                self.variables[column].uses.swap_remove(at);
             }
         }
         let mut scale = times(old.scale, scale)?;
@@ -254,6 +289,7 @@ impl Simplex {
         }
         self.steps += entries.len() as u64 + 2;
         self.rows[target] = Row { basic: old.basic, scale, entries, total: 0 };
+        self.spare = old.entries;
         Ok(())
     }
 
@@ -291,7 +327,7 @@ impl Simplex {
         let all = || row.entries.iter().copied().chain([(row.basic, -row.scale)]);
         let least = all().filter(|&(column, _)| !self.is_fixed(column)).map(|entry| entry.1.abs()).min();
         for narrow_factor in [None, least] {
-            let (mut low, mut high, mut divisor, mut reasons) = (0, 0, 0i128, Vec::new());
+            let (mut low, mut high, mut divisor, mut reasons) = (0, 0, 0i128, Conflict::new());
             for (column, factor) in all() {
                 match self.variables[column].limits {
                     [Some(lower), Some(upper)] if lower.value == upper.value || Some(factor.abs()) == narrow_factor => {

@@ -83,6 +83,7 @@ pub fn of_loop(run: &mut Executor, index: usize, depth: Depth, open: &[Term]) ->
     generator.strings(open);
     generator.kept_contents(open);
     generator.narrow_counters();
+    generator.kept_preconditions();
     tests.iter().for_each(|&(test, own)| generator.around(test, own || depth == Depth::Thorough));
     generator.over_ranges(depth);
     generator.claimed(&tests);
@@ -100,6 +101,12 @@ impl Generator<'_, '_> {
         }
     }
 
+    fn kept_preconditions(&mut self) {
+        for clause in self.run.precondition.clone() {
+            self.complete.extend(super::cells::kept_by(self.run, &self.found, clause));
+        }
+    }
+
     fn add_equality(&mut self, a: Term, b: Term) {
         let equal = self.run.prover.terms.equal(a, b);
         self.add(equal, false);
@@ -113,16 +120,7 @@ impl Generator<'_, '_> {
     }
 
     fn finish(mut self) -> Vec<Candidate> {
-        let substitution = |pick: fn(&Variable) -> Term, first| {
-            self.found
-                .variables
-                .iter()
-                .map(|variable| (variable.head, pick(variable)))
-                .chain([(self.found.first, first)])
-                .collect::<Memo>()
-        };
-        let (mut at_entry, mut after) =
-            (substitution(|variable| variable.entry, Term::ONE), substitution(|variable| variable.next, Term::ZERO));
+        let (mut at_entry, mut after) = (self.found.reading(true), self.found.reading(false));
         let terms = &mut self.run.prover.terms;
         for (&head, &promising) in &self.formulas {
             self.complete.push(Candidate {
@@ -263,6 +261,13 @@ impl Generator<'_, '_> {
             self.add_order(head, entry, false);
             if auxiliary {
                 self.add_order(head, Term::ONE, depth == Depth::Thorough);
+                // A walk that starts from null goes nowhere.
+                if self.run.objects.find(head).is_some() {
+                    let terms = &mut self.run.prover.terms;
+                    let (was_null, is_null) = (terms.is_zero(entry), terms.is_zero(head));
+                    let stays_null = terms.implies(was_null, is_null);
+                    self.add(stays_null, false);
+                }
                 continue;
             }
             let terms = &mut self.run.prover.terms;

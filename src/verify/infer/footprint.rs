@@ -6,15 +6,21 @@ use crate::logic::{Node, Term};
 use crate::verify::express::{Expresser, areas};
 use crate::verify::summary::{Area, Elements, Need, NodeUse, Stretch};
 use crate::verify::symbolic::{Executor, Kind, Object, Reach, Shape, Zone};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// For each object that is indexed, the bytes from its pointer that accesses can reach.
 pub struct Extents(FxHashMap<Term, (Term, Term)>);
 
 impl Extents {
     /// Code cannot see its arrays' bounds. So if `precondition` proves every access in bounds, the
-    /// accesses stay within the least bounds that it allows.
-    pub fn of(run: &mut Executor, precondition: Option<&[Term]>) -> Extents {
+    /// accesses stay within the least bounds that it allows. That is not so of the arrays that `open` goals speak of.
+    pub fn of(run: &mut Executor, precondition: Option<&[Term]>, open: &[Term]) -> Extents {
+        let mut claimed = FxHashSet::default();
+        run.prover.terms.walk(run.claims.iter().chain(open).copied(), |term| {
+            let is_leaf = matches!(run.prover.terms.node(term), Node::Apply(..));
+            claimed.extend(is_leaf.then_some(term));
+            !is_leaf
+        });
         let named = run
             .objects
             .iter()
@@ -25,10 +31,10 @@ impl Extents {
             let (before, after) =
                 (pointer.bytes_before(&mut run.prover.terms), pointer.bytes_after(&mut run.prover.terms));
             let mut extent = (before, after);
-            let claimed = [before, after].iter().any(|&bound| run.claims.iter().any(|&it| speaks_of(run, it, bound)));
+            let is_claimed = claimed.contains(&before) || claimed.contains(&after);
             // A callee that may go as far as the bound can also tell where that is.
             let unlimited = |used: &(Reach, bool)| matches!(used.0, Reach::Between(_, end) if end == after);
-            let limited = !claimed && !run.objects.get(pointer.object).usage.touched.iter().any(unlimited);
+            let limited = !is_claimed && !run.objects.get(pointer.object).usage.touched.iter().any(unlimited);
             if let (Kind::Entry, Some(clauses), true) = (kind, precondition, limited) {
                 if !clauses.iter().any(|&clause| speaks_of(run, clause, before)) {
                     extent.0 = Term::ZERO;
@@ -49,6 +55,9 @@ impl Extents {
         let (root, terms) = (run.objects.get(object).pointer, &mut run.prover.terms);
         match (reach, self.0.get(&object)) {
             (Reach::Between(start, end), _) | (Reach::Indexed, Some(&(start, end))) => (start, end),
+            (Reach::Tail(start), extent) => {
+                (terms.int(start), extent.map_or_else(|| root.bytes_after(terms), |it| it.1))
+            }
             // Describing the outcome can bring more objects to light.
             (Reach::Indexed, None) => (root.bytes_before(terms), root.bytes_after(terms)),
         }
@@ -115,6 +124,18 @@ pub fn needs(run: &mut Executor, extents: &Extents) -> Vec<Need> {
     }
     needs.extend(node_needs(run));
     needs
+}
+
+pub fn separations(run: &mut Executor) -> Vec<[Need; 2]> {
+    let restated = |run: &mut Executor, (need, object): (Need, Option<Term>)| {
+        let area = match (&need.area, object.map(|object| Expresser::default().root(run, object))) {
+            (_, None) => return need,
+            (Area::Object(_), Some(Some(root))) => Area::Object(root),
+            (_, Some(root)) => root.map_or(Area::Anywhere, Area::Beyond),
+        };
+        Need { area, ..need }
+    };
+    run.passed_on.clone().into_iter().map(|pair| pair.map(|side| restated(run, side))).collect()
 }
 
 /// A use of an area asks more if it does more, and if fewer other uses have allowed for it.

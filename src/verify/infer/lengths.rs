@@ -115,6 +115,18 @@ pub fn promised(run: &mut Executor, goal: Term, or_string: bool) -> Vec<Term> {
     promises
 }
 
+/// The condition, or else a terminator, if it asks for a fixed room in a text that a loop scans for one.
+pub fn or_terminated(run: &mut Executor, condition: Term) -> Option<Term> {
+    let &[room] = &subjects(&run.prover.terms, condition)[..] else { return None };
+    let Some(Meaning::PartOf(object, Part::After)) = run.meaning(room) else { return None };
+    let text = run.objects.get(object);
+    (text.depth == 0 && text.element.is_some_and(|ty| run.program.ty(ty).name == "char") && is_scanned(run, object))
+        .then_some(())?;
+    let end = run.string_length(Path::ROOT, Memory::ENTRY, text.pointer);
+    let ends = run.prover.terms.less(end, room);
+    Some(run.prover.terms.or(condition, ends))
+}
+
 /// That each array from the caller in which the goal seeks a string's end is a string.
 pub fn strings(run: &mut Executor, goal: Term) -> Vec<Term> {
     let mut promises = Vec::new();

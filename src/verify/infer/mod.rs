@@ -1,6 +1,7 @@
 //! The guessers. Each proposes annotations, and keeps only those that the prover accepts.
 
 pub mod candidates;
+mod cells;
 mod contents;
 pub mod footprint;
 pub mod invariants;

@@ -52,7 +52,8 @@ struct Describer<'r, 'a> {
     written: Option<Vec<(Pointer, Option<Shape>)>>,
 }
 
-pub fn describe(run: &mut Executor, extents: &Extents, detail: Detail) -> Described {
+/// `post_steps` is the budget for postconditions.
+pub fn describe(run: &mut Executor, extents: &Extents, detail: Detail, post_steps: u64) -> Described {
     let Some(exit) = run.exit.clone() else {
         return Described {
             outcome: Outcome::default(),
@@ -82,7 +83,7 @@ pub fn describe(run: &mut Executor, extents: &Extents, detail: Detail) -> Descri
     };
     let result = describer.exit.result.map(|value| describer.value(value, Role::Result));
     let effects = describer.effects();
-    let posts = if detail == Detail::Frame { Vec::new() } else { describer.add_facts() };
+    let posts = if detail == Detail::Frame { Vec::new() } else { describer.add_facts(post_steps) };
     let Describer { expresser, outputs, facts, written, .. } = describer;
     Described {
         outcome: Outcome { returns: true, unknowns: expresser.unknowns, effects, result, facts },
@@ -251,8 +252,8 @@ impl Describer<'_, '_> {
     }
 
     /// Adds what is known of the summary's unknowns, and gives the postconditions among it.
-    fn add_facts(&mut self) -> Vec<Term> {
-        let posts = posts::prove(self.run, self.exit.path, &self.outputs);
+    fn add_facts(&mut self, steps: u64) -> Vec<Term> {
+        let posts = posts::prove(self.run, self.exit.path, &self.outputs, steps);
         self.facts.extend(posts.iter().filter_map(|&post| self.expresser.term(self.run, post)));
         if self.detail != Detail::Exact {
             return posts;

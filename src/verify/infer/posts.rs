@@ -3,7 +3,7 @@
 use super::{comparisons, subjects, those_that_hold};
 use crate::ir::RegId;
 use crate::logic::{Answer, Effort, Interval, Memo, Node, Path, Term, Terms};
-use crate::verify::symbolic::{Executor, Meaning, Memory, Pointer, Probe, Scalar, Shape, Value};
+use crate::verify::symbolic::{Executor, Meaning, Memory, Pointer, Probe, Scalar, Shape, Trace, Value, Variable};
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
@@ -12,6 +12,7 @@ const MAX_OUTPUTS: usize = 14;
 const MAX_LIMITS: usize = 8;
 const MAX_CODES: usize = 4;
 const MAX_PAIRED: usize = 6;
+const MAX_TESTS: usize = 300;
 const STEPS_PER_KIND: u64 = 200_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +39,7 @@ pub struct Output {
 }
 
 /// The formulas over the outputs' variables that hold on return.
-pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
+pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output], steps: u64) -> Vec<Term> {
     let is_open = |output: &&Output| {
         !output.settled && !matches!(output.role, Role::Cell(_, Shape { scalar: Scalar::Float(_), .. }))
     };
@@ -62,9 +63,14 @@ pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
         None => vec![Term::TRUE],
     };
     let (mut posts, mut by_kind) = (Vec::new(), Vec::new());
+    let last = run.prover.spent().saturating_add(steps);
+    let share = |run: &mut Executor| {
+        let left = last.saturating_sub(run.prover.spent());
+        run.prover.allow(STEPS_PER_KIND.min(left / 2))
+    };
     for kind in kinds.into_iter().filter(|&kind| kind != Term::FALSE) {
         let case = run.prover.terms.substitute(kind, &mut values);
-        run.prover.allow(STEPS_PER_KIND);
+        share(run);
         if matches!(run.prover.satisfy(exit, case, Effort::Light), Answer::Impossible) {
             posts.push(run.prover.terms.not(kind));
         } else {
@@ -72,7 +78,7 @@ pub fn prove(run: &mut Executor, exit: Path, outputs: &[Output]) -> Vec<Term> {
             let mut holds = vec![false; goals.len()];
             for group in [&groups.0, &groups.1].into_iter().filter(|group| !group.is_empty()) {
                 let own: Vec<Term> = group.iter().map(|&at| goals[at]).collect();
-                run.prover.allow(STEPS_PER_KIND);
+                share(run);
                 group
                     .iter()
                     .zip(those_that_hold(&mut run.prover, exit, case, &own))
@@ -176,11 +182,14 @@ fn renewed(run: &mut Executor, outputs: &[Output]) -> Renewed {
 
 fn candidates(run: &mut Executor, open: &[Output], renewed: &Renewed) -> Vec<Term> {
     let limits = limits(run);
+    let any_limit = run.context.in_cycle(run.function) || run.prover.patient;
     let mut candidates = IndexSet::new();
     let terms = &mut run.prover.terms;
     let starts = run.trace.loops.iter().flat_map(|found| &found.variables).map(|variable| variable.entry);
     let mut tested = FxHashSet::default();
     terms.walk(run.trace.conditions.iter().copied().chain(starts), |term| tested.insert(term));
+    let tests = comparisons(terms, run.trace.conditions.iter().copied(), MAX_TESTS);
+    let tests: Vec<Vec<Term>> = tests.into_iter().map(|test| sources(terms, &[], terms.children(test)[0])).collect();
     for output in open {
         let mut before = renewed.iter().find(|entry| entry.1 == output.variable).map(|entry| entry.0);
         // What a mere output held before matters only if it is left alone.
@@ -189,8 +198,11 @@ fn candidates(run: &mut Executor, open: &[Output], renewed: &Renewed) -> Vec<Ter
         }
         let is_flag = matches!(output.role, Role::Flag | Role::NullResult)
             || output.role == Role::Result && is_code(terms, output.value);
-        let own: &[Term] = if is_flag { &[] } else { &limits };
-        for &limit in [Term::ZERO].iter().chain(&before).chain(own) {
+        let related = if is_flag { FxHashSet::default() } else { related(terms, &run.trace, &tests, output.value) };
+        let own = limits
+            .iter()
+            .filter(|&&limit| !is_flag && (any_limit || terms.value(limit).is_some() || related.contains(&limit)));
+        for limit in [Term::ZERO].iter().chain(&before).chain(own).copied().collect::<Vec<_>>() {
             let variable = output.variable;
             candidates.extend([
                 terms.less(variable, limit),
@@ -219,6 +231,34 @@ fn candidates(run: &mut Executor, open: &[Output], renewed: &Renewed) -> Vec<Ter
         candidates.extend((again != *clause).then_some(again));
     }
     candidates.into_iter().filter(|&candidate| candidate != Term::TRUE && candidate != Term::FALSE).collect()
+}
+
+/// The unknowns that the number is made of, in any iteration, without those that only choose among them.
+fn sources(terms: &Terms, variables: &[Variable], number: Term) -> Vec<Term> {
+    let (mut found, mut roots) = (Vec::new(), vec![number]);
+    while !roots.is_empty() {
+        let known = found.len();
+        terms.walk(std::mem::take(&mut roots), |term| {
+            let is_leaf = matches!(terms.node(term), Node::Apply(..));
+            found.extend((is_leaf && !found.contains(&term)).then_some(term));
+            !is_leaf && !terms.is_formula(term)
+        });
+        roots
+            .extend(variables.iter().filter(|it| found[known..].contains(&it.head)).flat_map(|it| [it.entry, it.next]));
+    }
+    found
+}
+
+/// What the value is made of, and what that is compared with, directly or by way of one other value.
+fn related(terms: &Terms, trace: &Trace, tests: &[Vec<Term>], value: Term) -> FxHashSet<Term> {
+    let variables: Vec<Variable> = trace.loops.iter().flat_map(|found| found.variables.clone()).collect();
+    let mut related: FxHashSet<Term> = sources(terms, &variables, value).into_iter().collect();
+    for _ in 0..2 {
+        let compared = tests.iter().filter(|test| test.iter().any(|it| related.contains(it))).flatten();
+        let new: FxHashSet<Term> = compared.copied().filter(|it| !related.contains(it)).collect();
+        related.extend(new.into_iter().flat_map(|it| sources(terms, &variables, it)));
+    }
+    related
 }
 
 /// Whether the value is one of a few constants, which it makes no sense to compare with lengths.

@@ -2,18 +2,20 @@
 
 use super::sense;
 use super::variants::{self, Ending};
-use super::{subjects, weaken};
+use super::{cells, subjects, weaken};
 use crate::checks::Check;
 use crate::ir::SiteRef;
-use crate::logic::{Answer, Effort, Node, Path, Switch, Term};
+use crate::logic::{Answer, Effort, Memo, Node, Path, Switch, Term};
 use crate::verify::express::Expresser;
 use crate::verify::print::Printer;
-use crate::verify::symbolic::{Executor, Goal, Meaning};
+use crate::verify::symbolic::{ALL_FLOATS, Executor, Goal, Meaning};
 
 /// Past this, a precondition is of no use to a reader, and the goal stays open.
 const MAX_CLAUSES: usize = 48;
 const MAX_GUARDS: usize = 6;
 const MAX_PROBES: usize = 6;
+const PROBING_STEPS: u64 = 100_000;
+const MAX_NESTING: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Clause {
@@ -26,6 +28,8 @@ pub struct Clause {
 pub struct Precondition {
     pub clauses: Vec<Clause>,
     dropped: usize,
+    /// The clauses that loops have been shown to keep: the loop's index in the trace, and the invariant.
+    kept: Vec<(usize, Term, Switch)>,
     /// The sites that only a precondition which rules out code would clear.
     pub ruling_out: std::collections::BTreeSet<crate::ir::SiteId>,
 }
@@ -37,10 +41,6 @@ impl Precondition {
         }
         let switch = run.prover.facts.attach(&mut run.prover.terms, run.entry.path, formula);
         self.clauses.push(Clause { formula, origin, switch });
-    }
-
-    pub fn truncate(&mut self, run: &mut Executor, length: usize) {
-        self.clauses.drain(length..).for_each(|clause| run.prover.facts.set(clause.switch, false));
     }
 
     pub fn switch(&self, run: &mut Executor, clause: usize, on: bool) {
@@ -55,14 +55,76 @@ impl Precondition {
         result
     }
 
+    /// The invariants that have come of the clauses since this was last called, each with its loop's index.
+    pub fn take_invariants(&mut self) -> Vec<(usize, Term)> {
+        self.kept.drain(..).map(|(index, invariant, _)| (index, invariant)).collect()
+    }
+
+    /// Takes back all that was added since there were this many clauses and invariants.
+    pub fn take_back(&mut self, run: &mut Executor, (clauses, kept): (usize, usize)) {
+        self.clauses.drain(clauses..).for_each(|clause| run.prover.facts.set(clause.switch, false));
+        self.kept.drain(kept..).for_each(|kept| run.prover.facts.set(kept.2, false));
+    }
+
+    fn lengths(&self) -> (usize, usize) {
+        (self.clauses.len(), self.kept.len())
+    }
+
     /// Adds clauses from which the goal follows; says whether it found any.
     pub fn extend_for(&mut self, run: &mut Executor, goal: &Goal) -> bool {
+        let length = self.clauses.len();
+        let found = self.extend(run, goal, 0);
+        if found {
+            self.drop_outdone(run, length);
+        }
+        found
+    }
+
+    /// Whether the goal follows once the loops before it keep the clauses, and they do, if need be under further ones.
+    fn gives_by_induction(&mut self, run: &mut Executor, goal: &Goal, first_new: usize, depth: usize) -> bool {
+        let mut owed = Vec::new();
+        let clauses: Vec<Term> = self.clauses[first_new..].iter().map(|clause| clause.formula).collect();
+        for (index, found) in run.trace.loops.clone().iter().enumerate().filter(|it| it.1.head.path <= goal.path) {
+            for &clause in &clauses {
+                let (Some(kept), Some(back)) = (cells::kept_by(run, found, clause), &found.back) else { continue };
+                self.kept.push((
+                    index,
+                    kept.head,
+                    run.prover.facts.attach(&mut run.prover.terms, found.head.path, kept.head),
+                ));
+                owed.extend([(found.entry.path, kept.entry), (back.path, kept.next)]);
+            }
+        }
+        let is_set_here = owed.first().is_some_and(|first| !clauses.contains(&first.1));
+        let holds =
+            |run: &mut Executor, &(path, formula): &(Path, Term)| run.prover.proves(path, formula, Effort::Light);
+        if owed.is_empty() || !holds(run, &(goal.path, goal.formula)) {
+            return false;
+        }
+        if is_set_here {
+            // What the function itself establishes is not asked of callers.
+            let new = first_new..self.clauses.len();
+            new.clone().for_each(|at| self.switch(run, at, false));
+            if owed.iter().chain([&(goal.path, goal.formula)]).all(|it| holds(run, it)) {
+                self.clauses.truncate(first_new);
+                return true;
+            }
+            new.for_each(|at| self.switch(run, at, true));
+        }
+        owed.into_iter().all(|(path, formula)| {
+            holds(run, &(path, formula))
+                || depth < MAX_NESTING && self.extend(run, &Goal { path, formula, ..goal.clone() }, depth + 1)
+        })
+    }
+
+    /// `depth` counts the inductions that wait for this goal.
+    fn extend(&mut self, run: &mut Executor, goal: &Goal, depth: usize) -> bool {
         let origin = goal.origin.unwrap_or(goal.site);
         let (mut path, mut formula) = (goal.path, goal.formula);
         let impossible = |run: &mut Executor, path, formula| {
             matches!(run.prover.satisfy(path, formula, Effort::Light), Answer::Impossible)
         };
-        let asserted = run.program.site(goal.site).check == Check::Assertion;
+        let asserted = run.program.site(goal.site).check == Check::Assertion && depth == 0;
         if impossible(run, path, formula) {
             // `assert(0)` is the author's word that the branch is not taken. Anything else that always fails is a bug.
             let Some((choice, before)) = run.prover.facts.last_choice(path).filter(|_| asserted) else { return false };
@@ -73,10 +135,24 @@ impl Precondition {
         }
         let guards: Vec<Term> = run.prover.facts.guards(Path::ROOT, path).collect();
         let guards: Vec<Term> = guards.into_iter().flat_map(|guard| run.prover.terms.conjuncts(guard)).collect();
+        let state = cells::state_among(run, &guards);
         let guards: Vec<Term> =
             guards.into_iter().filter(|&guard| run.on_entry(guard) && run.prover.terms.size(guard) < 120).collect();
         let mut tried = Vec::new();
-        for proposal in sensible_proposals(run, goal, path, formula) {
+        let premise = run.as_inherited(formula, None).map_or(Term::TRUE, |parts| parts.0);
+        let case =
+            if premise == Term::TRUE { path } else { run.prover.facts.branch(&mut run.prover.terms, path, premise) };
+        let mut proposals = sensible_proposals(run, goal, path, formula);
+        // More of what the loop changes would only put the question off by an iteration.
+        proposals.retain(|proposal| depth == 0 || !proposal.conditions.iter().any(|&it| cells::is_changed(run, it)));
+        for mut proposal in proposals {
+            // One state of a machine does not restrict the settings of all the others.
+            for condition in proposal.conditions.iter_mut().filter(|_| state != Term::TRUE) {
+                if !sense::asks_only_for_memory(run, *condition) && !sense::is_a_wide_limit(run, *condition) {
+                    run.conclusions.push(run.prover.terms.not(*condition));
+                    *condition = run.prover.terms.implies(state, *condition);
+                }
+            }
             for all_guards in [false, true] {
                 let clauses: Vec<Term> =
                     proposal.conditions.iter().map(|&condition| guarded(run, condition, &guards, all_guards)).collect();
@@ -87,14 +163,15 @@ impl Precondition {
                     continue;
                 }
                 tried.push(clauses.clone());
-                let length = self.clauses.len();
+                let lengths = self.lengths();
                 clauses.iter().for_each(|&clause| self.add(run, clause, origin));
-                let sufficient = run.prover.proves(path, formula, Effort::Full);
-                if sufficient && self.rules_out_nothing(run, length, path, &proposal.conditions) {
-                    self.drop_outdone(run, length);
+                let sufficient = run.prover.proves(path, formula, Effort::Full)
+                    || self.gives_by_induction(run, &Goal { path, formula, ..goal.clone() }, lengths.0, depth);
+                let is_derived = !run.on_entry(formula) && run.program.site(origin).check != Check::Assertion;
+                if sufficient && self.rules_out_nothing(run, lengths, (case, is_derived), &proposal.conditions) {
                     return true;
                 }
-                self.truncate(run, length);
+                self.take_back(run, lengths);
                 if !sufficient {
                     break;
                 }
@@ -103,7 +180,12 @@ impl Precondition {
                     .iter()
                     .zip(&clauses)
                     .all(|(&condition, &clause)| guarded(run, condition, &guards, true) == clause);
-                if fully_guarded && run.on_entry(formula) && guards.len() <= MAX_GUARDS && goal.note.is_none() {
+                if depth == 0
+                    && fully_guarded
+                    && run.on_entry(formula)
+                    && guards.len() <= MAX_GUARDS
+                    && goal.note.is_none()
+                {
                     self.ruling_out.insert(goal.site.site);
                 }
             }
@@ -115,48 +197,88 @@ impl Precondition {
     pub fn extend_for_progress(&mut self, run: &mut Executor, index: usize, origin: SiteRef) -> bool {
         let found = run.trace.loops[index].clone();
         for (clause, thorough) in variants::conditions(run, &found) {
-            let (length, Some(back)) = (self.clauses.len(), &found.back) else { return false };
+            let (lengths, Some(back)) = (self.lengths(), &found.back) else { return false };
             if clause == Term::FALSE || !can_be_said(run, clause) {
                 continue;
             }
             self.add(run, clause, origin);
+            // What holds of a variable's first value may hold of them all.
+            let mut values: Memo = found
+                .variables
+                .iter()
+                .filter(|it| run.on_entry(it.entry) && run.prover.terms.value(it.entry).is_none())
+                .map(|it| (it.entry, it.head))
+                .collect();
+            let head = run.prover.terms.substitute(clause, &mut values);
+            if head != clause {
+                let [entry, next] = [found.reading(true), found.reading(false)]
+                    .map(|mut values| run.prover.terms.substitute(head, &mut values));
+                let switch = run.prover.facts.attach(&mut run.prover.terms, found.head.path, head);
+                self.kept.push((index, head, switch));
+                if !(run.prover.proves(found.entry.path, entry, Effort::Light)
+                    && run.prover.proves(back.path, next, Effort::Light))
+                {
+                    self.take_back(run, (self.clauses.len(), lengths.1));
+                }
+            }
             if matches!(variants::ending(run, &found, &[], thorough), Ending::Proved(_))
-                && self.rules_out_nothing(run, length, back.path, &[clause])
+                && self.rules_out_nothing(run, lengths, (back.path, false), &[clause])
             {
                 return true;
             }
-            self.truncate(run, length);
+            self.take_back(run, lengths);
         }
         false
     }
 
     /// Whether the goal, and the branches that test what the new clauses speak of, can still be reached.
-    fn rules_out_nothing(&mut self, run: &mut Executor, first_new: usize, goal: Path, conditions: &[Term]) -> bool {
+    /// Clauses that only bound what the goal needs must leave `both_ways` of such a test open, with code or without.
+    fn rules_out_nothing(
+        &mut self,
+        run: &mut Executor,
+        (first_new, first_kept): (usize, usize),
+        (goal, both_ways): (Path, bool),
+        conditions: &[Term],
+    ) -> bool {
         let topics: Vec<Term> = conditions.iter().flat_map(|&condition| topics(run, condition)).collect();
-        let mut probes = vec![goal];
-        for path in run.trace.branches.clone() {
-            let Some((guard, _)) = run.prover.facts.last_choice(path) else { continue };
-            if probes.len() <= MAX_PROBES
+        let new = run.prover.terms.all(self.clauses[first_new..].iter().map(|clause| clause.formula));
+        let both_ways = both_ways && !conditions.iter().all(|&condition| sense::asks_only_for_memory(run, condition));
+        // Clauses that were found with the last of the budget are not taken unchecked.
+        let budget = run.prover.budget;
+        run.prover.budget = budget.max(run.prover.spent() + PROBING_STEPS);
+        let (mut probes, mut tests) = (vec![(goal, Term::TRUE)], 0);
+        let inner = run.trace.callee_branches.iter().filter(|_| both_ways);
+        for path in run.trace.branches.iter().chain(inner).copied().collect::<Vec<_>>() {
+            let Some((guard, before)) = run.prover.facts.last_choice(path) else { continue };
+            if tests < MAX_PROBES
                 && run.prover.terms.size(guard) < 200
                 && subjects(&run.prover.terms, guard).iter().any(|subject| topics.contains(subject))
             {
-                probes.push(path);
+                tests += 1;
+                probes.push((path, guard));
+                probes.extend(both_ways.then(|| (before, run.prover.terms.not(guard))));
             }
         }
-        probes.extend(run.exit.as_ref().map(|exit| exit.path));
-        let new = run.prover.terms.all(self.clauses[first_new..].iter().map(|clause| clause.formula));
-        probes.into_iter().all(|probe| {
-            if !matches!(run.prover.satisfy(probe, new, Effort::Light), Answer::Impossible) {
-                return true;
+        probes.extend(run.exit.as_ref().map(|exit| (exit.path, Term::TRUE)));
+        let switches: Vec<Switch> = self.clauses[first_new..]
+            .iter()
+            .map(|clause| clause.switch)
+            .chain(self.kept[first_kept..].iter().map(|kept| kept.2))
+            .collect();
+        let keeps_all = probes.into_iter().all(|(path, guard)| {
+            let reached = run.prover.terms.and(new, guard);
+            match run.prover.satisfy(path, reached, Effort::Light) {
+                Answer::Impossible => {}
+                Answer::Possible(_) => return true,
+                Answer::Unknown => return !both_ways || run.prover.patient,
             }
-            let switch = |run: &mut Executor, on| {
-                self.clauses[first_new..].iter().for_each(|clause| run.prover.facts.set(clause.switch, on))
-            };
-            switch(run, false);
-            let was_dead = matches!(run.prover.satisfy(probe, Term::TRUE, Effort::Full), Answer::Impossible);
-            switch(run, true);
+            switches.iter().for_each(|&switch| run.prover.facts.set(switch, false));
+            let was_dead = matches!(run.prover.satisfy(path, guard, Effort::Full), Answer::Impossible);
+            switches.iter().for_each(|&switch| run.prover.facts.set(switch, true));
             was_dead
-        })
+        });
+        run.prover.budget = budget;
+        keeps_all
     }
 
     /// Drops the earlier clauses that the new ones plainly imply, so that ascending indices take only one.
@@ -210,6 +332,14 @@ fn sensible_proposals(run: &mut Executor, goal: &Goal, path: Path, formula: Term
             let tests = [run.prover.terms.nonzero(answer), run.prover.terms.is_zero(answer)];
             found.splice(0..0, tests.map(weaken::Proposal::of));
         }
+    }
+    if origin.check == Check::FloatCast
+        && let [number] = subjects(&run.prover.terms, formula)[..]
+        && run.on_entry(number)
+    {
+        // Code that clamps a value lets only NaN through.
+        let infinity = run.prover.terms.int(ALL_FLOATS.high - 1);
+        found.insert(0, weaken::Proposal::of(run.prover.terms.at_most(number, infinity)));
     }
     let mut proposals = Vec::new();
     for proposal in found.into_iter().filter(|proposal| !proposal.conditions.is_empty()) {
@@ -267,7 +397,8 @@ fn guarded(run: &mut Executor, condition: Term, guards: &[Term], all: bool) -> T
         let of_pointers = about.iter().all(|&subject| run.objects.find(subject).is_some());
         let lower_limit = matches!(run.prover.terms.node(guard), Node::AtMostZero(excess) if run.prover.terms.linear(*excess).constant > 0 && !of_pointers);
         let matters = about.iter().any(|subject| own.contains(subject)) && !(plain_length && lower_limit)
-            || sense::selects_mode(run, guard, &own);
+            || sense::selects_mode(run, guard, &own)
+            || sense::selects_callee(run, guard);
         if (all || matters && !sense::compares_pointers(run, guard))
             && kept.len() < MAX_GUARDS
             && can_be_said(run, guard)

@@ -45,14 +45,18 @@ pub fn is_evasive(run: &mut Executor, condition: Term, goal: Term) -> bool {
     })
 }
 
+fn speaks_of_memory(run: &Executor, formula: Term) -> bool {
+    let of_memory = |&subject: &Term| {
+        matches!(run.meaning(subject), Some(Meaning::PartOf(_, Part::Before | Part::After) | Meaning::Freeable))
+    };
+    subjects(&run.prover.terms, formula).iter().any(of_memory)
+}
+
 /// Whether one way to meet the clause is to give more or better memory, which code cannot test for.
 pub fn asks_only_for_memory(run: &mut Executor, clause: Term) -> bool {
     run.prover.terms.disjuncts(clause).into_iter().any(|way| {
         let negation = run.prover.terms.not(way);
-        let of_memory = |&subject: &Term| {
-            matches!(run.meaning(subject), Some(Meaning::PartOf(_, Part::Before | Part::After) | Meaning::Freeable))
-        };
-        subjects(&run.prover.terms, way).iter().any(of_memory) || way == clause && null_tested(run, negation).is_some()
+        speaks_of_memory(run, way) || way == clause && null_tested(run, negation).is_some()
     })
 }
 
@@ -79,4 +83,34 @@ pub fn selects_mode(run: &Executor, guard: Term, topics: &[Term]) -> bool {
     matches!(run.prover.terms.node(test), Node::IsZero(_))
         && matches!(subjects(&run.prover.terms, guard)[..], [only] if of_parameter(only))
         && topics.iter().any(is_deep)
+}
+
+/// What excuses callers from the clause, and what it otherwise asks.
+pub fn parts_of(run: &mut Executor, clause: Term) -> (Term, Term) {
+    let terms = &mut run.prover.terms;
+    let ways = terms.disjuncts(clause);
+    let concluded: Vec<Term> = ways.iter().copied().filter(|&way| run.conclusions.contains(&terms.not(way))).collect();
+    let own = concluded.into_iter().max_by_key(|&way| speaks_of_memory(run, way));
+    let own = own.or_else(|| ways.iter().copied().find(|&way| speaks_of_memory(run, way)));
+    let terms = &mut run.prover.terms;
+    let Some(own) = own else {
+        return (Term::FALSE, clause);
+    };
+    (terms.any(ways.iter().copied().filter(|&way| way != own)), own)
+}
+
+/// Whether the guard says which function a parameter leads to.
+pub fn selects_callee(run: &Executor, guard: Term) -> bool {
+    let Node::IsZero(difference) = *run.prover.terms.node(guard) else { return false };
+    let linear = run.prover.terms.linear(difference);
+    matches!(linear.parts[..], [(pointer, 1)] if run.objects.find(pointer).is_some_and(|object| object.depth == 0))
+        && -linear.constant >= crate::verify::symbolic::FIRST_FUNCTION
+}
+
+/// Whether the condition only keeps numbers from being large, as code that would otherwise overflow needs.
+pub fn is_a_wide_limit(run: &Executor, condition: Term) -> bool {
+    const SMALLEST: i128 = 14;
+    let Node::AtMostZero(excess) = *run.prover.terms.node(condition) else { return false };
+    let linear = run.prover.terms.linear(excess);
+    linear.constant <= -SMALLEST && linear.parts.iter().all(|part| part.1 > 0)
 }

@@ -4,7 +4,7 @@
 //! down. That signed arithmetic does not run past its range is an obligation of its own.
 
 use super::comparisons;
-use crate::logic::{Answer, Effort, Memo, Model, Node, Operator, Path, Prover, Term, Terms};
+use crate::logic::{Answer, Effort, Model, Node, Operator, Path, Prover, Term, Terms};
 use crate::verify::symbolic::{CutLoop, Executor, Variable};
 use indexmap::IndexSet;
 
@@ -20,12 +20,7 @@ pub enum Ending {
 pub fn ending(run: &mut Executor, found: &CutLoop, invariants: &[Term], thorough: bool) -> Ending {
     let Some(back) = &found.back else { return Ending::Proved(Vec::new()) };
     let measures = measures(run, found, invariants, back.path, thorough);
-    let mut after: Memo = found
-        .variables
-        .iter()
-        .map(|variable| (variable.head, variable.next))
-        .chain([(found.first, Term::ZERO)])
-        .collect();
+    let mut after = found.reading(false);
     let steps: Vec<(Term, Term)> =
         measures.iter().map(|&measure| (measure, run.prover.terms.substitute(measure, &mut after))).collect();
     if let Some(used) = lexicographic(&mut run.prover, back.path, &steps) {
@@ -51,6 +46,14 @@ pub fn conditions(run: &mut Executor, found: &CutLoop) -> Vec<(Term, bool)> {
     }
     let signs = amounts.into_iter().take(2).flat_map(|it| [terms.less(Term::ZERO, it), terms.less(it, Term::ZERO)]);
     let mut conditions: Vec<(Term, bool)> = signs.map(|sign| (sign, false)).collect();
+    // A negative number that is shifted right never comes to zero.
+    let halved = found
+        .variables
+        .iter()
+        .filter(|it| matches!(*terms.node(it.next), Node::Quotient(value, _) if value == it.head));
+    for entry in halved.map(|it| it.entry).filter(|&entry| terms.age(entry) == 0).collect::<Vec<_>>() {
+        conditions.push((terms.at_most(Term::ZERO, entry), false));
+    }
     let guards = found.back.iter().flat_map(|back| run.prover.facts.guards(found.head.path, back.path));
     for test in comparisons(terms, guards, 6) {
         let Node::IsZero(difference) = *terms.node(test) else { continue };

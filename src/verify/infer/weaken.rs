@@ -1,7 +1,7 @@
 //! From a goal at some point of a function to conditions on its entry that would give it.
 
 use super::contents::{self, Contents};
-use super::{lengths, subjects};
+use super::{cells, lengths, subjects};
 use crate::ir::TypeKind;
 use crate::logic::{Bound, Linear, Node, Operator, Path, Prover, Term};
 use crate::verify::symbolic::{Executor, Meaning, Memory, Part, Variable};
@@ -11,10 +11,12 @@ const FUEL: u32 = 260;
 /// A term on entry that is larger than this is bounded rather than quoted.
 const QUOTED_SIZE: u32 = 32;
 /// A type's own limit says something of the code only if it is this small.
-const TELLING_LIMIT: i128 = 1 << 16;
+const TELLING_LIMIT: i128 = 1 << 14;
 const SMALLEST_TYPE_LIMIT: i128 = 120;
 /// Orders the bounds to try, ahead of all other costs.
 const UNKNOWN_COST: u32 = 32;
+/// That of asking on entry for what a goal needs of the same cells later.
+const KEPT_COST: u32 = 6;
 const MAX_TESTS: usize = 8;
 const MAX_PROPOSALS: usize = 4;
 
@@ -79,9 +81,41 @@ pub fn proposals(run: &mut Executor, path: Path, goal: Term) -> Proposals {
     });
     let promised = [true, false].map(|or_string| lengths::promised(run, goal, or_string));
     let promised = promised.into_iter().chain([lengths::strings(run, goal)]).collect::<Vec<_>>();
+    if run.as_inherited(goal, None).is_some() && !run.on_entry(goal) {
+        let lengths: Vec<Term> = promised[1].clone();
+        options.retain(|option| {
+            !option.conditions.iter().any(|&it| lengths.iter().any(|&length| asks_for_spare_room(run, it, length)))
+        });
+    }
+    if let Some(&[only]) = options.first().map(|option| &option.conditions[..]).filter(|_| !run.on_entry(goal)) {
+        options.splice(0..0, lengths::or_terminated(run, only).map(Proposal::of));
+    }
     let free = |conditions| Proposal { conditions, cost: 0 };
     let entered = loops_entered(run, path, goal);
-    promised.into_iter().map(free).chain(options).chain(entered.into_iter().map(|test| free(vec![test]))).collect()
+    // A callee's clause about a context is best passed on as it is.
+    let same = run.as_inherited(goal, Some(Memory::ENTRY)).map(|parts| parts.1);
+    let same = same.filter(|&same| same != goal && run.on_entry(same)).map(Proposal::of);
+    promised
+        .into_iter()
+        .map(free)
+        .chain(same)
+        .chain(options)
+        .chain(entered.into_iter().map(|test| free(vec![test])))
+        .collect()
+}
+
+/// Whether the condition asks for a few bytes more than a buffer's length promises. A helper's loose
+/// bound leads to that, and no caller would meet it.
+fn asks_for_spare_room(run: &mut Executor, condition: Term, promise: Term) -> bool {
+    let ways = run.prover.terms.disjuncts(condition);
+    let terms = &run.prover.terms;
+    ways.iter().any(|&way| match (terms.node(way), terms.node(promise)) {
+        (&Node::AtMostZero(asked), &Node::AtMostZero(promised)) => {
+            terms.gap(asked, promised).is_some_and(|spare| spare > 1)
+                && terms.linear(promised).parts.iter().all(|part| part.1.abs() == 1)
+        }
+        _ => false,
+    })
 }
 
 /// For each loop whose outcome the goal speaks of, that its first test passes.
@@ -321,6 +355,11 @@ impl Weakener<'_, '_> {
         if let Node::Select(condition, ..) = *self.run.prover.terms.node(atom) {
             options.extend(self.by_cases(path, &goal, condition, depth));
         }
+        let whole = self.run.prover.terms.sum(goal.clone());
+        let whole = self.run.prover.terms.at_most_zero(whole);
+        if goal.constant.abs() < TELLING_LIMIT {
+            options.extend(self.kept(whole));
+        }
         options.extend(self.through_factor(path, &goal, (atom, factor), depth));
         options.extend(self.by_induction(path, &goal, (atom, factor), depth));
         let own = self.run.prover.terms.range(atom);
@@ -331,6 +370,11 @@ impl Weakener<'_, '_> {
             options.extend(costing(self.at_most_zero(path, rest.tightened(), depth), if extreme == 0 { 3 } else { 9 }));
         }
         best(options)
+    }
+
+    fn kept(&mut self, goal: Term) -> Proposals {
+        let first = cells::at_first(self.run, goal).filter(|&first| self.quotable(first));
+        first.map(|first| costing(self.quoted(first), KEPT_COST)).unwrap_or_default()
     }
 
     /// An index such as `row * width` is greatest in the last row.
@@ -466,8 +510,9 @@ impl Weakener<'_, '_> {
                 .count();
             let terms = &mut self.run.prover.terms;
             let Some(rest) = goal.eliminate(atom, &fact).filter(|rest| terms.range_of(rest).low <= 0) else { continue };
-            let of_a_type =
-                fact.constant.abs() > 1 << 30 && rest.constant.abs() > 1 << 30 && goal.constant.abs() < 1 << 30;
+            let is_test = self.run.prover.facts.is_choice(bound.at);
+            let large = if is_extent && !is_test { TELLING_LIMIT } else { 1 << 30 };
+            let of_a_type = fact.constant.abs() > large && rest.constant.abs() > large && goal.constant.abs() < large;
             let roomy = goal.constant.abs() >= 1 << 30;
             if !of_a_type && (extents == 0 || roomy) {
                 let unknowns = rest.parts.iter().filter(|part| !self.run.on_entry(part.0)).count() as u32;

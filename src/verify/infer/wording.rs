@@ -25,12 +25,7 @@ pub fn precondition(run: &mut Executor, inferred: &Precondition) -> Vec<String> 
         let mut ways = run.prover.terms.disjuncts(formula);
         ways.retain(|way| !unguarded.contains(&run.prover.terms.not(*way)));
         let formula = run.prover.terms.any(ways.iter().copied());
-        let own = ways.iter().copied().rev().find(|&way| {
-            let negation = run.prover.terms.not(way);
-            run.conclusions.contains(&negation)
-        });
-        let own = own.unwrap_or(formula);
-        let excuse = run.prover.terms.any(ways.iter().copied().filter(|&way| way != own && own != formula));
+        let (excuse, own) = super::sense::parts_of(run, formula);
         groups.entry(excuse).or_default().push(own);
     }
     let mut texts = Vec::new();
@@ -73,8 +68,33 @@ pub fn precondition(run: &mut Executor, inferred: &Precondition) -> Vec<String> 
             }
         }
     }
+    let mut texts = merge_premises(texts);
     texts.extend(separation(run));
     texts
+}
+
+/// `a => b && c` for `a => b` and `a => c`.
+fn merge_premises(texts: Vec<String>) -> Vec<String> {
+    let is_plain = |part: &str| !["=>", "||", ":-", "?"].iter().any(|loose| part.contains(loose));
+    let mut merged: Vec<String> = Vec::new();
+    for text in texts {
+        let parts = text.rsplit_once(" => ").filter(|(_, conclusion)| is_plain(conclusion) && is_balanced(conclusion));
+        let same = |earlier: &&mut String| {
+            parts.is_some_and(|(premise, _)| {
+                earlier.rsplit_once(" => ").is_some_and(|it| it.0 == premise && is_plain(it.1))
+                    && !premise.contains(":-")
+            })
+        };
+        match merged.iter_mut().find(same).zip(parts) {
+            Some((earlier, (_, conclusion))) => *earlier += &format!(" && {conclusion}"),
+            None => merged.push(text),
+        }
+    }
+    merged
+}
+
+fn is_balanced(text: &str) -> bool {
+    text.matches('(').count() == text.matches(')').count()
 }
 
 fn storage(run: &mut Executor, object: &Object) -> Option<String> {

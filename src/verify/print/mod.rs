@@ -400,6 +400,11 @@ impl<'r, 'a> Printer<'r, 'a> {
         linear.parts.iter().find(|part| self.is_float(part.0))?;
         let &[(atom, factor @ (1 | -1))] = &linear.parts[..] else { return Some(None) };
         let place = -linear.constant * factor;
+        if (op, factor, float_of(place)) == ("<=", 1, f64::INFINITY) {
+            return Some(
+                self.operand(atom, Binding::Shift).map(|name| Text(format!("{name} == {name}"), Binding::Comparison)),
+            );
+        }
         let round = |place: i128| float_of(place).fract() == 0.0;
         Some(self.operand(atom, Binding::Shift).filter(|_| float_of(place).is_finite()).map(|name| {
             let text = match (op, factor) {

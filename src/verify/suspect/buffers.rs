@@ -102,7 +102,10 @@ fn one_too_many(attempt: &mut Attempt, name: &str, length: &Length) -> Option<Do
     }
     // A clause leaves out a test that the length is large enough, which the goal still has.
     for goal in goals_about(attempt, length.room) {
-        if attempt.run.on_entry(goal.formula) && follows(attempt, length, roomier, (goal.path, goal.formula)) {
+        if attempt.run.on_entry(goal.formula)
+            && follows(attempt, length, roomier, (goal.path, goal.formula))
+            && !follows(attempt, length, fair, (goal.path, goal.formula))
+        {
             origins.insert(origin_of(&goal));
         }
     }

@@ -108,6 +108,7 @@ pub fn judge(shared: &Shared, reuse: &Reuse, all: &mut [Verified]) {
     let boundaries: FxHashMap<FunctionId, Vec<boundaries::Boundary>> =
         all.iter_mut().map(|each| (each.result.function, std::mem::take(&mut each.doubts.boundaries))).collect();
     let unchecked = with_unproved_calls(shared, all);
+    all.iter_mut().for_each(|each| each.result.has_unproved_calls = unchecked.contains(&each.result.function));
     let is_exposed = |id| !shared.has_only_known_callers(id) || unchecked.contains(&id);
     let exposed = all.par_iter_mut().filter(|each| is_exposed(each.result.function));
     exposed.for_each(|verified| {

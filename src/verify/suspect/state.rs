@@ -8,7 +8,7 @@ use crate::verify::attempt::Attempt;
 use crate::verify::context::{Context, Shared};
 use crate::verify::express::Expresser;
 use crate::verify::function::Verified;
-use crate::verify::infer::subjects;
+use crate::verify::infer::{sense, subjects};
 use crate::verify::print::Printer;
 use crate::verify::reuse::Reuse;
 use crate::verify::symbolic::{Executor, Kind, Meaning, Part, State, Value};
@@ -17,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 /// In the prover's steps, for one function against all the bounds that it may break.
-const STEPS: u64 = 300_000;
+const STEPS: u64 = 100_000;
 const DEPTH: u32 = 2;
 const MODEST: i128 = 64;
 
@@ -70,10 +70,7 @@ pub fn bounds(attempt: &mut Attempt) -> Vec<Bound> {
 
 fn bound(run: &mut Executor, clause: Term, origin: SiteRef) -> Option<Bound> {
     let ways = run.prover.terms.disjuncts(clause);
-    let conclusion = ways.iter().copied().rev().find(|&way| {
-        let negation = run.prover.terms.not(way);
-        ways.len() == 1 || run.conclusions.contains(&negation)
-    })?;
+    let conclusion = Some(sense::parts_of(run, clause).1).filter(|it| ways.contains(it))?;
     let (holder, numbers) = (sole_holder(run, conclusion)?, subjects(&run.prover.terms, conclusion));
     // A caller can see to it that a count in a struct is not stepped too far, either way.
     let is_count = matches!(run.program.site(origin).check, Check::Overflow | Check::UnsignedSub)
@@ -135,8 +132,12 @@ pub fn escapes(shared: &Shared, reuse: &Reuse, all: &[Verified]) -> FxHashMap<Fu
         }
         let changed = assigned(shared, id);
         let is_changed = |subject: &(Expr, String)| matches!(&subject.0, Expr::Load(access) if variable(access).is_some_and(|it| changed.contains(&it)));
-        let bounds: Vec<(&Bound, bool)> =
-            needed.iter().map(|it| (it.1, it.1.subjects.iter().any(is_changed))).collect();
+        // A field that stays beside an extent is likely to be what sizes it, so more room may be there than is asked for.
+        let may_break = |bound: &Bound| {
+            let (extents, numbers): (Vec<_>, Vec<_>) = bound.subjects.iter().partition(|subject| subject.1.is_empty());
+            numbers.iter().any(|it| is_changed(it)) && (extents.is_empty() || numbers.into_iter().all(is_changed))
+        };
+        let bounds: Vec<(&Bound, bool)> = needed.iter().map(|it| (it.1, may_break(it.1))).collect();
         if !bounds.iter().any(|bound| bound.1) {
             return Vec::new();
         }

@@ -28,6 +28,7 @@ pub fn unrolled<'a>(context: &'a Context<'a>, id: FunctionId, depth: u32, given:
 
 pub fn failure(context: &Context, id: FunctionId, doubt: &Doubt) -> Option<Suspicion> {
     let mut steps = STEPS;
+
     let suspicion = |site, run| {
         let (clauses, reason) = (doubt.clauses.clone(), doubt.reason.clone());
         Suspicion { site, clauses, reason, entry: id, run }

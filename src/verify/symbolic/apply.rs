@@ -132,6 +132,7 @@ impl Executor<'_> {
             Change::Cell { access, value, set } => {
                 let keeps_set = matches!(set, Expr::Binary(Binary::Or, ..)) || *set == Expr::int(1);
                 let (place, value, set) = (self.probe(entry, access), self.value(entry, value), self.truth(entry, set));
+                self.note_cell(value, place);
                 self.store(exit, when, place, value, (set, keeps_set));
             }
             Change::Fill { to, size, byte } => {
@@ -148,7 +149,9 @@ impl Executor<'_> {
             }
             Change::ScrambleAreas { areas, how } => {
                 let zone = self.zone_of_areas(entry, areas, how.external);
-                self.objects.use_zone(zone, None, !needs_are_placed, false);
+                let record = how.member.map(|member| member.record);
+                let zone = self.with_fellow_nodes(zone, record);
+                self.objects.use_zone(zone, record, !needs_are_placed, false);
                 self.scramble_zone(exit, when, zone, *how);
             }
             Change::Free(pointer) => {

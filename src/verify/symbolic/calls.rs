@@ -114,7 +114,8 @@ impl Executor<'_> {
         for (index, (guard, callee)) in ways.into_iter().enumerate() {
             let Some(undecided) = rest.take() else { break };
             let taken;
-            [taken, rest] = self.fork(&undecided, if index == last { Term::TRUE } else { guard });
+            [taken, rest] = self
+                .fork(&undecided, if index == last && (callee.is_none() || last == 0) { Term::TRUE } else { guard });
             if let Some(mut taken) = taken
                 && let Ok(result) = self.invoke(&mut taken, call, callee, arguments)
             {

@@ -17,7 +17,7 @@ pub(super) struct Iteration {
 pub(super) struct Attempt {
     arrivals: FxHashMap<BlockId, Vec<State>>,
     returns: usize,
-    lengths: [usize; 10],
+    lengths: [usize; 11],
 }
 
 impl Executor<'_> {

@@ -37,6 +37,15 @@ impl Executor<'_> {
         }
     }
 
+    pub(super) fn note_cell(&mut self, value: Value, place: Probe) {
+        if let Value::Number(number) = value
+            && matches!(self.prover.terms.node(number), crate::logic::Node::Apply(..))
+            && !self.on_entry(number)
+        {
+            self.objects.cells.entry(number).or_insert(place);
+        }
+    }
+
     pub fn is_byte(&self, ty: TypeId) -> bool {
         matches!(self.program.ty(ty).kind, TypeKind::Int(int) if int.bits == 8)
     }

@@ -50,6 +50,14 @@ pub struct CutLoop {
     pub termination: Option<SiteRef>,
 }
 
+impl CutLoop {
+    /// What to put for the head's variables to read a formula on entry, or else after an iteration.
+    pub fn reading(&self, on_entry: bool) -> crate::logic::Memo {
+        let values = self.variables.iter().map(|it| (it.head, if on_entry { it.entry } else { it.next }));
+        values.chain([(self.first, if on_entry { Term::ONE } else { Term::ZERO })]).collect()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Holder {
     Register(RegId),
@@ -246,6 +254,7 @@ impl Executor<'_> {
             match holder {
                 Holder::Register(register) => head.put(register, held.head),
                 Holder::Cell(to, shape, member) => {
+                    self.note_cell(held.head.value, Probe { member, ..Probe::new(to, shape) });
                     let keeps_set = !plan.lossy.contains(&holder);
                     let event =
                         Event::Store { to, shape, member, value: held.head.value, set: held.head.set, keeps_set };

@@ -34,7 +34,7 @@ mod walks;
 mod zone;
 
 pub use cut::{CutLoop, Variable};
-pub use floats::float_of;
+pub use floats::{ALL_FLOATS, float_of};
 pub use log::{Definedness, Event, Memory};
 pub use needs::{OVER_BUDGET, UNKNOWN_POINTER};
 pub use objects::{FIRST_FUNCTION, HARDWARE, Kind, Meaning, Named, Object, Part, Reach, Run};
@@ -143,6 +143,8 @@ pub struct Trace {
     pub conditions: Vec<Term>,
     /// Places that hold code, each with the choice that leads to it.
     pub branches: Vec<Path>,
+    /// The same in the user's functions that are gone into.
+    pub callee_branches: Vec<Path>,
     pub choices: Vec<Choice>,
     /// Where unrolling stopped short, and the termination site that this leaves open.
     pub cutoffs: Vec<Path>,
@@ -201,7 +203,11 @@ pub struct Executor<'a> {
     pub conclusions: Vec<Term>,
     /// Whether the run was given up, so that its goals are not all there are.
     pub abandoned: bool,
+    /// Pairs of a callee's needs that callers must keep apart, each with the object that its area starts from.
+    pub passed_on: Vec<[(super::summary::Need, Option<Term>); 2]>,
     queries: Vec<queries::Query>,
+    /// By their formulas, the goals that come from inferred preconditions.
+    inherited: FxHashMap<Term, needs::Inherited>,
     /// Whether an inferred precondition is being read.
     requiring: bool,
     /// Whether it calls through a pointer that may lead to a function that it does not know.
@@ -255,7 +261,7 @@ impl<'a> Executor<'a> {
 }
 
 impl Trace {
-    fn lengths(&self) -> [usize; 10] {
+    fn lengths(&self) -> [usize; 11] {
         [
             self.goals.len(),
             self.loops.len(),
@@ -267,10 +273,11 @@ impl Trace {
             self.recursive_calls.len(),
             self.sightings.len(),
             self.reliances.len(),
+            self.callee_branches.len(),
         ]
     }
 
-    fn truncate(&mut self, lengths: [usize; 10]) {
+    fn truncate(&mut self, lengths: [usize; 11]) {
         self.goals.truncate(lengths[0]);
         self.loops.truncate(lengths[1]);
         self.conditions.truncate(lengths[2]);
@@ -281,5 +288,6 @@ impl Trace {
         self.recursive_calls.truncate(lengths[7]);
         self.sightings.truncate(lengths[8]);
         self.reliances.truncate(lengths[9]);
+        self.callee_branches.truncate(lengths[10]);
     }
 }

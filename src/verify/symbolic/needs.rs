@@ -1,14 +1,24 @@
 //! What a call owes its callee: the inferred precondition and the ambient conditions.
 
 use super::step::Flow;
+use super::{Event, Kind, Memory, Scalar, Value};
 use super::{Executor, Owner, Pointer, State, Zone};
+use crate::ir::RegId;
 use crate::ir::{FunctionId, SiteId};
-use crate::logic::Term;
-use crate::verify::summary::{Area, Need, Summary};
+use crate::logic::{Path, Term};
+use crate::verify::summary::{Area, Need, Requirement, Summary};
 
 pub const UNKNOWN_POINTER: &str = "the callee uses a pointer of which too little is known here";
 
 pub const OVER_BUDGET: &str = "the function is too large for its calls to be checked within the budget";
+
+/// A clause of a callee's inferred precondition, at one call.
+#[derive(Clone)]
+pub(super) struct Inherited {
+    callee: FunctionId,
+    index: usize,
+    entry: State,
+}
 
 /// A need, as the caller has it.
 struct Placed<'a> {
@@ -20,6 +30,28 @@ struct Placed<'a> {
 }
 
 impl Executor<'_> {
+    /// If the goal is a callee's clause: its premise and the whole of it, as they read in `memory` or else at the call.
+    pub fn as_inherited(&mut self, goal: Term, memory: Option<Memory>) -> Option<(Term, Term)> {
+        let Inherited { callee, index, mut entry } = self.inherited.get(&goal)?.clone();
+        let requirement = &self.context.summary(callee)?.pre[index];
+        if let Some(memory) = memory {
+            (entry.path, entry.memory) = (Path::ROOT, memory);
+        }
+        Some(self.within(callee, Owner::Nobody, &entry, |this| this.read_requirement(&entry, requirement)))
+    }
+
+    /// Its premise, and the whole of it.
+    pub fn read_requirement(&mut self, state: &State, requirement: &Requirement) -> (Term, Term) {
+        let [premise, whole] = [&requirement.premise, &requirement.condition].map(|part| self.required(state, part));
+        let excuses = self.prover.terms.not(premise);
+        let excuses = self.prover.terms.disjuncts(excuses);
+        for way in self.prover.terms.disjuncts(whole).into_iter().filter(|way| !excuses.contains(way)) {
+            let plain = self.prover.terms.without_wraps(way);
+            self.conclusions.extend([way, plain].map(|way| self.prover.terms.not(way)));
+        }
+        (premise, whole)
+    }
+
     pub(super) fn meet_requirements(
         &mut self,
         entry: &mut State,
@@ -33,9 +65,12 @@ impl Executor<'_> {
             self.failed_checks = failed + 1;
             return Ok(());
         }
-        for requirement in &summary.pre {
+        for (index, requirement) in summary.pre.iter().enumerate() {
             let formula =
                 self.within(callee, Owner::Nobody, entry, |this| this.required(entry, &requirement.condition));
+            if formula != Term::TRUE {
+                self.inherited.insert(formula, Inherited { callee, index, entry: entry.clone() });
+            }
             self.require(entry, site, formula, Some(requirement.origin), None)?;
         }
         let goals = self.within(callee, Owner::Nobody, entry, |this| {
@@ -53,10 +88,13 @@ impl Executor<'_> {
                     false => (0..index).collect(),
                 };
                 for b in earlier.into_iter().map(|at| &placed[at]).filter(|b| must_be_apart(a, b)) {
-                    goals.push((
-                        this.separate(entry, a, b),
-                        "the callee needs the memory that it writes to be apart from the rest that it uses",
-                    ));
+                    this.keep_apart(entry, [a, b], &mut goals);
+                }
+            }
+            for pair in &summary.separate {
+                let [a, b] = pair.each_ref().map(|need| this.place(entry, need, &mut goals));
+                if a.zone.meets(b.zone) {
+                    this.keep_apart(entry, [&a, &b], &mut goals);
                 }
             }
             goals
@@ -184,6 +222,63 @@ impl Executor<'_> {
             .filter(|&zone| zone != Zone::CONSTANTS)
             .fold(Zone::default(), Zone::union);
         Placed { need, zone, pointer: Some(pointer), stretches }
+    }
+
+    fn keep_apart(&mut self, entry: &State, pair: [&Placed; 2], goals: &mut Vec<(Term, &'static str)>) {
+        let apart = self.separate(entry, pair[0], pair[1]);
+        if apart != Term::FALSE || !self.pass_on(entry, pair) {
+            goals.push((apart, "the callee needs the memory that it writes to be apart from the rest that it uses"));
+        }
+    }
+
+    /// Leaves it to callers that two areas are apart, if the callee finds them just as the function did.
+    fn pass_on(&mut self, entry: &State, pair: [&Placed; 2]) -> bool {
+        const MOST: usize = 64;
+        let is_asked = !self.context.starts_program(self.function) && !self.context.in_cycle(self.function);
+        if !is_asked
+            || pair.iter().all(|it| it.pointer.is_some())
+            || self.passed_on.len() == MOST
+            || !self.hands_on_as_found(entry)
+        {
+            return false;
+        }
+        let roots = pair.map(|placed| match &placed.need.area {
+            Area::Object(pointer) | Area::Beyond(pointer) => Some(self.pointer(entry, pointer)),
+            _ => None,
+        });
+        let is_named = |root: &Pointer| {
+            self.objects.find(root.object).is_some_and(|it| matches!(it.kind, Kind::Entry | Kind::Global(_)))
+        };
+        if !roots.iter().flatten().all(is_named) {
+            return false;
+        }
+        let both = [0, 1].map(|at| (pair[at].need.place_only(), roots[at].map(|root| root.object)));
+        if !self.passed_on.contains(&both) {
+            self.passed_on.push(both);
+        }
+        true
+    }
+
+    /// Whether no link has changed, and each pointer that the callee gets leads into an object of its own, that the function got so too.
+    fn hands_on_as_found(&mut self, entry: &State) -> bool {
+        let arguments = (0..self.current().parameters.len() as u32).filter_map(|at| entry.register(RegId(at)));
+        let mut objects = Vec::new();
+        for argument in arguments {
+            let Value::Pointer(pointer) = argument.value else { continue };
+            let is_own = self
+                .objects
+                .find(pointer.object)
+                .is_some_and(|it| it.depth == 0 && matches!(it.kind, Kind::Null | Kind::Entry | Kind::Global(_)));
+            if !is_own || objects.contains(&pointer.object) {
+                return false;
+            }
+            objects.extend((pointer.object != Term::ZERO).then_some(pointer.object));
+        }
+        self.log.events(Memory::ENTRY, entry.memory).iter().all(|event| {
+            let entry = self.log.entry(event.0);
+            entry.zone.without(Zone::MADE) == Zone::default()
+                || matches!(entry.event, Event::Store { shape, member: Some(_), .. } if shape.scalar != Scalar::Pointer)
+        })
     }
 
     /// Whether an area is used through pointers of a type that cannot lead into the other.

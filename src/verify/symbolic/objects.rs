@@ -99,6 +99,8 @@ pub enum Reach {
     Between(Term, Term),
     /// Anywhere within the extent that the precondition asks for.
     Indexed,
+    /// The same, from this many bytes on, as in a flexible array.
+    Tail(i128),
 }
 
 /// Scalars that are read before they are written.
@@ -205,6 +207,8 @@ pub struct Objects {
     pub members: FxHashMap<Term, crate::ir::Member>,
     /// What holds each value at the head of a loop.
     pub holders: IndexMap<Value, Named, FxBuildHasher>,
+    /// The place in memory of each number that a loop's head or a call leaves unknown.
+    pub cells: FxHashMap<Term, Probe>,
     /// The types with which pointers have been read or stored at each place.
     pub pointer_types: FxHashMap<(Pointer, Shape), PointerType>,
 

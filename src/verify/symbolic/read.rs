@@ -399,7 +399,12 @@ impl Executor<'_> {
             Event::Copy { from, source, .. } => {
                 reading.rests_on_path = true;
                 let at = from.moved(&mut self.prover.terms, distance);
-                Some(self.read_object(reading.path, source, Probe { at, member: None, ..probe }))
+                let copied = self.read_object(reading.path, source, Probe { at, member: None, ..probe });
+                Some(if probe.definedness && self.holds_within_bounds(copied.number(), at, probe.shape) {
+                    Value::Number(Term::TRUE)
+                } else {
+                    copied
+                })
             }
             _ => None,
         };
@@ -411,6 +416,15 @@ impl Executor<'_> {
             }
         };
         Impact::Gives(overlap, value)
+    }
+
+    /// Whether the formula holds wherever in its bounds the place is.
+    fn holds_within_bounds(&mut self, formula: Term, at: Pointer, shape: Shape) -> bool {
+        let terms = &mut self.prover.terms;
+        let last = terms.plus(at.high, -shape.size());
+        let within = terms.between(at.low, at.offset, last);
+        // A place that is plainly out of bounds is of a copy that has a finding, and nothing is known of it.
+        within != Term::FALSE && terms.implies(within, formula) == Term::TRUE
     }
 
     fn scrambled(&mut self, memory: Memory, probe: Probe, when: Term, definedness: Definedness) -> Impact {

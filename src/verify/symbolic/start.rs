@@ -36,6 +36,8 @@ impl<'a> Executor<'a> {
             conclusions: Vec::new(),
             abandoned: false,
             queries: Vec::new(),
+            passed_on: Vec::new(),
+            inherited: Default::default(),
             requiring: false,
             calls_from_outside: false,
             statements: 0,

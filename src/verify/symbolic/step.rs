@@ -70,13 +70,16 @@ impl<'a> Executor<'a> {
     fn run_block(&mut self, id: BlockId, mut state: State) -> Flow {
         let (block, function) = (&self.body().blocks[id.index()], self.activation().function);
         let has_code = !block.statements.is_empty() || matches!(block.exit, Exit::Return(_));
-        if self.activation().owner == Owner::Itself
-            && self.prover.facts.is_choice(state.path)
+        if self.prover.facts.is_choice(state.path)
             && has_code
             && !block.statements.iter().any(always_fails)
             && !matches!(block.exit, Exit::Stop)
         {
-            self.trace.branches.push(state.path);
+            match self.activation().owner {
+                Owner::Itself => self.trace.branches.push(state.path),
+                Owner::Call(_) => self.trace.callee_branches.push(state.path),
+                Owner::Nobody => {}
+            }
         }
         self.statements += block.statements.len() as u64 + 1;
         for (index, statement) in (0..).zip(&block.statements) {

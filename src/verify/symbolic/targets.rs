@@ -110,12 +110,23 @@ impl Executor<'_> {
         if plain(self, start) && plain(self, end) {
             Reach::Between(start, end)
         } else if end == after {
-            Reach::Between(root.bytes_before(&mut self.prover.terms), after)
+            match self.indexed_reach(at) {
+                Reach::Tail(start) => Reach::Between(self.prover.terms.int(start), after),
+                _ => Reach::Between(root.bytes_before(&mut self.prover.terms), after),
+            }
         } else if at.high != root.high && plain(self, low) && plain(self, high) {
             Reach::Between(low, high)
         } else {
-            Reach::Indexed
+            self.indexed_reach(at)
         }
+    }
+
+    /// Where bytes at `at` lie, when only the precondition says how far they go.
+    pub fn indexed_reach(&self, at: Pointer) -> Reach {
+        let (terms, root) = (&self.prover.terms, self.objects.get(at.object).pointer);
+        let start = terms.gap(at.offset, root.offset).or(terms.gap(at.low, root.offset));
+        // In a recursion, exact places would pile up without end.
+        start.filter(|&start| start > 0 && !self.context.in_cycle(self.function)).map_or(Reach::Indexed, Reach::Tail)
     }
 
     /// Notes a use of memory, which callers must keep apart from the function's other uses.

@@ -325,6 +325,7 @@ impl Executor<'_> {
         let start = match reach {
             Reach::Between(start, _) => terms.add(root.offset, start),
             Reach::Indexed => root.offset,
+            Reach::Tail(start) => terms.plus(root.offset, start),
         };
         let distance = terms.sub(at.offset, start);
         let distance = terms.linear(distance);

@@ -104,7 +104,10 @@ impl Describer<'_, '_> {
                 }) {
                     Some(guard) => self.condition(guard),
                     None if sure => self.expresser.any(Interval::BIT),
-                    None => Expr::int(1),
+                    None => {
+                        let guard = if exact { self.guard_on_entry(entry.when, choices) } else { Term::TRUE };
+                        self.condition(guard)
+                    }
                 };
                 effects.push(Effect { when, ..blind });
             }
@@ -148,6 +151,17 @@ impl Describer<'_, '_> {
         })
     }
 
+    /// What the state on entry must be like for the event to happen, as far as that is short.
+    fn guard_on_entry(&mut self, when: Term, choices: &[(Term, bool)]) -> Term {
+        let terms = &mut self.run.prover.terms;
+        let known = choices.iter().filter(|choice| choice.0 != Term::ZERO);
+        let tests: Vec<Term> =
+            known.map(|&(test, taken)| if taken { test } else { terms.not(test) }).chain([when]).collect();
+        let mut parts: Vec<Term> = tests.into_iter().flat_map(|test| terms.conjuncts(test)).collect();
+        parts.retain(|&part| self.run.on_entry(part) && self.run.prover.terms.size(part) < 12);
+        self.run.prover.terms.all(parts)
+    }
+
     /// The scalars that an event writes at places that callers can name.
     fn cells_of(&mut self, memory: Memory) -> Vec<Cell> {
         let cells = match self.run.log.entry(memory).event {
@@ -171,7 +185,10 @@ impl Describer<'_, '_> {
     /// `None` if callers cannot name the cell; within, `None` if it ends as it began.
     fn final_content(&mut self, (at, shape, member): Cell) -> Option<Option<Effect>> {
         let pointer_type = self.run.objects.pointer_types.get(&(at, shape)).copied();
-        let access = self.expresser.access(self.run, (at.object, at.offset), shape, member, pointer_type)?;
+        let mut access = self.expresser.access(self.run, (at.object, at.offset), shape, member, pointer_type)?;
+        if self.run.prover.terms.gap(at.offset, at.low).is_none() {
+            access.pointer = self.expresser.place_in_tail(self.run, at)?;
+        }
         let (probe, exit) = (Probe { member, pointer_type, ..Probe::new(at, shape) }, self.exit.clone());
         let (value, set) =
             (self.run.read(&exit, probe), self.run.read(&exit, Probe { definedness: true, ..probe }).number());
@@ -330,12 +347,25 @@ impl Describer<'_, '_> {
     fn covering_span(&mut self, to: Pointer, size: Term, indexed: bool) -> Option<(Expr, Expr)> {
         matches!(self.run.objects.get(to.object).kind, Kind::Entry | Kind::Global(_) | Kind::Made { .. })
             .then_some(())?;
-        let reach = if indexed { Reach::Indexed } else { self.run.reach_of(to, size) };
-        let (start, end) = self.extents.ends(self.run, to.object, reach);
-        let (root, terms) = (self.run.objects.get(to.object).pointer, &mut self.run.prover.terms);
-        let (start, size) = (terms.add(root.offset, start), terms.sub(end, start));
+        let reach = if indexed { self.run.indexed_reach(to) } else { self.run.reach_of(to, size) };
         self.note_written(to);
-        self.expresser.place(self.run, to.object, start).zip(self.expresser.term(self.run, size))
+        self.span_of(to, reach).map(|span| span.1)
+    }
+
+    /// The bytes that accesses reach, as terms and as expressions.
+    fn span_of(&mut self, to: Pointer, reach: Reach) -> Option<((Pointer, Term), (Expr, Expr))> {
+        let object = to.object;
+        let (start, end) = self.extents.ends(self.run, object, reach);
+        let (root, terms) = (self.run.objects.get(object).pointer, &mut self.run.prover.terms);
+        let (first, size) = (root.moved(terms, start), terms.sub(end, start));
+        let low = if terms.value(start).is_some() { first.offset } else { to.low };
+        let is_fixed = terms.value(size).is_some() && terms.value(start).is_some();
+        let place = if is_fixed {
+            self.expresser.place(self.run, object, first.offset)
+        } else {
+            self.expresser.place_in_tail(self.run, Pointer { low, ..first })
+        }?;
+        Some(((first, size), (place, self.expresser.term(self.run, size)?)))
     }
 
     /// Adds that an array which loops write ends up wholly initialised, where their invariants show it.
@@ -344,21 +374,19 @@ impl Describer<'_, '_> {
         if self.run.trace.loops.is_empty() || self.detail == Detail::Frame {
             return;
         }
-        let mut spans = IndexSet::new();
+        let mut spans = indexmap::IndexMap::new();
         for &memory in events {
             if let Event::Scramble { to, size, indexed, .. } = self.run.log.entry(memory).event
                 && (self.run.objects.get(to.object).kind == Kind::Entry || self.blocks.contains(&to.object))
             {
-                let reach = if indexed { Reach::Indexed } else { self.run.reach_of(to, size) };
-                spans.insert((to.object, self.extents.ends(self.run, to.object, reach)));
+                let reach = if indexed { self.run.indexed_reach(to) } else { self.run.reach_of(to, size) };
+                spans.entry((to.object, reach)).or_insert(to);
             }
         }
-        for (object, (start, end)) in spans.into_iter().take(MAX_SETTLED) {
-            let (root, terms) = (self.run.objects.get(object).pointer, &mut self.run.prover.terms);
-            let (first, bytes) = (root.moved(terms, start), terms.sub(end, start));
-            let span = self.expresser.place(self.run, object, first.offset).zip(self.expresser.term(self.run, bytes));
+        for ((object, reach), to) in spans.into_iter().take(MAX_SETTLED) {
+            let Some(((first, bytes), span)) = self.span_of(to, reach) else { continue };
             let last = effects.iter_mut().rev().find(|effect| {
-                matches!(&effect.change, Change::Scramble { to, size, .. } if span.as_ref() == Some(&(to.clone(), size.clone())))
+                matches!(&effect.change, Change::Scramble { to, size, .. } if (to, size) == (&span.0, &span.1))
             });
             if let Some(Effect { change: Change::Scramble { how, .. }, when, .. }) = last
                 && self.run.stored_shapes(object).into_iter().take(3).any(|shape| self.is_filled(first, bytes, shape))

@@ -126,6 +126,14 @@ impl Executor<'_> {
         } else {
             self.prover.terms.all(each)
         };
-        if set == Term::TRUE { Definedness::Kept } else { Definedness::Lost }
+        // Wherever in an array it starts, a copy takes no more than the array.
+        let mut is_all_set = || {
+            let whole = self.prover.terms.sub(from.high, from.low);
+            matches!(self.objects.get(from.object).kind, Kind::Made { .. })
+                && self.prover.terms.value(whole).is_some()
+                && self.all_initialised(&state, Pointer { offset: from.low, ..from }, whole, 1, Shape::BYTE)
+                    == Term::TRUE
+        };
+        if set == Term::TRUE || scalars.is_empty() && is_all_set() { Definedness::Kept } else { Definedness::Lost }
     }
 }

@@ -42,6 +42,23 @@ fn a_stronger_precondition_is_drift() {
 }
 
 #[test]
+fn a_static_function_drifts_only_if_a_call_of_it_is_unproved() {
+    let source = |size: u32, index: &str| {
+        format!(
+            "int table[{size}];\nunsigned next(void);\nstatic int get(unsigned i) {{ return table[i]; }}\n\
+             int pick(void) {{ return get({index}); }}\n"
+        )
+    };
+    for (index, status) in [("next()", 1), ("next() % 4", 0)] {
+        let project = Sandbox::with(&[("a.c", &source(8, index))]);
+        project.sh("surec check --write-baseline surec.baseline");
+        project.sh("surec check").exits(0);
+        project.write("a.c", source(4, index));
+        project.sh("surec check").exits(status);
+    }
+}
+
+#[test]
 fn a_baseline_that_cannot_be_trusted_is_an_error() {
     let project = Sandbox::with(&[
         ("a.c", SAFE),

@@ -514,7 +514,16 @@ impl Weakener<'_, '_> {
             let large = if is_extent && !is_test { TELLING_LIMIT } else { 1 << 30 };
             let of_a_type = fact.constant.abs() > large && rest.constant.abs() > large && goal.constant.abs() < large;
             let roomy = goal.constant.abs() >= 1 << 30;
-            if !of_a_type && (extents == 0 || roomy) {
+            // What room some other access was given is no reason to restrict a setting.
+            let is_room =
+                |part: &(Term, i128)| matches!(self.run.meaning(part.0), Some(Meaning::PartOf(_, Part::After)));
+            let is_settled = rest.parts.iter().all(|part| self.run.on_entry(part.0));
+            let trades_room = !is_test
+                && is_settled
+                && !rest.parts.is_empty()
+                && goal.parts.iter().any(is_room)
+                && !rest.parts.iter().any(is_room);
+            if !of_a_type && !trades_room && (extents == 0 || roomy) {
                 let unknowns = rest.parts.iter().filter(|part| !self.run.on_entry(part.0)).count() as u32;
                 let strings =
                     fact.parts.iter().any(|part| matches!(self.run.meaning(part.0), Some(Meaning::StringLength(_))));

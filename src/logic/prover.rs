@@ -21,7 +21,7 @@ pub struct Prover {
     pub z3_queries: u32,
     pub z3_allowance: u32,
     /// How many queries were given up on. Unless it is `patient`, each makes the later ones shorter.
-    unanswered: u32,
+    pub(super) unanswered: u32,
     pub patient: bool,
 }
 

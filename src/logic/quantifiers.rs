@@ -162,7 +162,7 @@ impl Instances {
     fn instances(&mut self, terms: &mut Terms, model: &mut Model, known: &[Term], reach: Reach) -> Vec<Term> {
         let mut lemmas = Vec::new();
         for &quantifier in known {
-            let Node::Forall { low, high, .. } = *terms.node(quantifier) else { continue };
+            let Node::Forall { variable, low, high, body } = *terms.node(quantifier) else { continue };
             if model.holds(terms, quantifier) == Some(false) {
                 lemmas.extend(self.witness(terms, quantifier));
                 continue;
@@ -174,7 +174,12 @@ impl Instances {
             };
             let mut points = self.matches(terms, quantifier, known, Some(model), reach);
             if reach == Reach::Everywhere && last.saturating_sub(first) < MAX_ENUMERATED {
-                points.extend((0..=last.saturating_sub(first)).map(|step| (terms.plus(low, step), MAX_GENERATION)));
+                // What the model already meets would only use up the instances that there may be.
+                for step in 0..=last.saturating_sub(first) {
+                    let point = terms.plus(low, step);
+                    let holds = terms.replace(body, variable, point);
+                    points.extend((model.holds(terms, holds) != Some(true)).then_some((point, MAX_GENERATION)));
+                }
             }
             // One point for each value is enough for this model.
             let mut values: FxHashSet<i128> =

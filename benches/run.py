@@ -118,9 +118,15 @@ class Bench:
             project, check = self.generated(lines), [self.surec, "check"]
             cold = measure(check, project)
             unchanged = median_wall(check, project, 11)
-            return [f"{lines:,}", duration(cold.wall), duration(cold.cpu), f"{cold.megabytes:.0f} MB", duration(unchanged)]
+            file = project / "src/0/m0.c"
+            original = file.read_text()
+            file.write_text(original.replace("\n{", "\n{\n    int edited = 1; (void)edited;", 1))
+            edited = measure(check, project)
+            file.write_text(original)
+            times = [duration(unchanged), duration(edited.cpu)]
+            return [f"{lines:,}", duration(cold.wall), duration(cold.cpu), f"{cold.megabytes:.0f} MB", *times]
 
-        table("Scale", ["Lines", "Cold", "CPU", "Peak", "Nothing changed"], map(row, (100_000, 1_000_000)))
+        table("Scale", ["Lines", "Cold", "CPU", "Peak", "Nothing changed", "One edit, CPU"], map(row, (100_000, 1_000_000)))
 
     def shards(self) -> None:
         project = self.generated(100_000)

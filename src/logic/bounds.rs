@@ -106,11 +106,10 @@ impl<'a> Search<'a> {
         if depth >= MAX_DEPTH || goal.parts.len() > MAX_PARTS || !self.spend() || range.low > 0 {
             return false;
         }
-        let mut bounds = self.supposed_bounds.clone();
-        bounds.extend(self.facts.bounds(self.terms, atom, factor > 0, BOUNDS_TRIED));
-        self.fuel = self.fuel.saturating_sub(bounds.len() as u32 / 3);
-        let mut options = Vec::with_capacity(bounds.len());
-        for bound in bounds {
+        let known = self.facts.bounds(self.terms, atom, factor > 0, BOUNDS_TRIED);
+        self.fuel = self.fuel.saturating_sub((self.supposed_bounds.len() + known.len()) as u32 / 3);
+        let mut options = smallvec::SmallVec::<[_; 4]>::new();
+        for &bound in self.supposed_bounds.iter().chain(&known) {
             let cancelled = |fact: &Linear| {
                 let is_useful =
                     fact.coefficient(atom).signum() == factor.signum() && !self.in_use.contains(&bound.excess);

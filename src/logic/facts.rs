@@ -1,8 +1,10 @@
 //! What is known along the paths of a function: a tree of formulas, whose branches can join.
 
 use super::{Node, Term, Terms};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::table::Table;
+use smallvec::SmallVec;
 use std::rc::Rc;
 
 /// A point in the tree. All that lies between it and the root holds there.
@@ -49,7 +51,7 @@ pub struct Facts {
     bounds: FxHashMap<(Term, bool), Vec<(Bound, Switch)>>,
     literals: FxHashMap<Term, Vec<(Path, Switch)>>,
     joins: FxHashMap<Term, Vec<Path>>,
-    with_lemmas: FxHashSet<Term>,
+    with_lemmas: Table<()>,
 }
 
 impl Default for Facts {
@@ -63,7 +65,7 @@ impl Default for Facts {
             bounds: FxHashMap::default(),
             literals: FxHashMap::default(),
             joins: FxHashMap::default(),
-            with_lemmas: FxHashSet::default(),
+            with_lemmas: Table::default(),
         }
     }
 }
@@ -267,8 +269,8 @@ impl Facts {
     }
 
     /// The bounds in focus that limit `atom` from above, or from below; the newest first.
-    pub fn bounds(&mut self, terms: &mut Terms, atom: Term, above: bool, limit: usize) -> Vec<Bound> {
-        if self.with_lemmas.insert(atom) {
+    pub fn bounds(&mut self, terms: &mut Terms, atom: Term, above: bool, limit: usize) -> SmallVec<[Bound; 16]> {
+        if self.with_lemmas.insert(atom, ()) {
             for &lemma in terms.lemmas(atom).iter() {
                 self.index(
                     terms,
@@ -281,7 +283,8 @@ impl Facts {
         }
         let entries = likeliest(self.bounds.get(&(atom, above)));
         let known = entries.filter(|(bound, switch)| self.point(bound.at).active && self.is_on(*switch));
-        let mut bounds: Vec<Bound> = known.map(|entry| entry.0).take(limit).collect();
+        let mut bounds = SmallVec::<[Bound; 16]>::new();
+        known.take(limit).for_each(|entry| bounds.push(entry.0));
         bounds.sort_by_key(|bound| bound.given != Term::TRUE);
         bounds
     }

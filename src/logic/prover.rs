@@ -22,6 +22,7 @@ pub struct Prover {
     pub z3_allowance: u32,
     /// How many queries were given up on. Unless it is `patient`, each makes the later ones shorter.
     pub(super) unanswered: u32,
+    /// Whether hard queries are worth their cost, guesses included.
     pub patient: bool,
 }
 
@@ -104,7 +105,8 @@ impl Prover {
         let most = if self.patient { most } else { most >> (self.unanswered / 2).min(2) };
         let left = self.budget.saturating_sub(self.steps).saturating_add(40_000);
         let hypotheses = self.facts.hypotheses(&mut self.terms, path);
-        let mut query = Query::new(&mut self.terms, hypotheses, effort, self.z3_queries < self.z3_allowance);
+        let with_z3 = self.z3_queries < self.z3_allowance && (self.patient || effort > Effort::Light);
+        let mut query = Query::new(&mut self.terms, hypotheses, effort, with_z3);
         let mut answer = query.ask(formula, most.min(left));
         while let (Answer::Possible(model), false) = (&mut answer, query.cost().asked_z3)
             && let Some(stronger) = narrow(query.terms, model)

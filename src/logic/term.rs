@@ -2,10 +2,12 @@
 
 use super::{Interval, Linear};
 use crate::ir::{Int, IntType};
-use indexmap::IndexSet;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 use num_integer::Integer;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,6 +19,7 @@ impl Term {
     pub const ZERO: Term = Term(2);
     pub const ONE: Term = Term(3);
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -95,7 +98,9 @@ struct SymbolInfo {
 }
 
 pub struct Terms {
-    nodes: IndexSet<Node, FxBuildHasher>,
+    nodes: Vec<Node>,
+    /// Each term with its hash, so that growing reads no node.
+    interned: HashTable<(u32, Term)>,
     info: Vec<Info>,
     symbols: Vec<SymbolInfo>,
     recent: super::table::Recent,
@@ -111,7 +116,8 @@ pub struct Terms {
 impl Default for Terms {
     fn default() -> Terms {
         let mut terms = Terms {
-            nodes: IndexSet::default(),
+            nodes: Vec::new(),
+            interned: HashTable::with_capacity(1 << 10),
             info: Vec::new(),
             symbols: Vec::new(),
             recent: Default::default(),
@@ -131,10 +137,12 @@ impl Default for Terms {
 }
 
 impl Terms {
+    #[inline]
     pub fn node(&self, term: Term) -> &Node {
         &self.nodes[term.index()]
     }
 
+    #[inline]
     pub fn range(&self, term: Term) -> Interval {
         self.info[term.index()].range
     }
@@ -144,6 +152,7 @@ impl Terms {
     }
 
     /// 0 for a term made only of timeless symbols.
+    #[inline]
     pub fn age(&self, term: Term) -> u32 {
         self.info[term.index()].age
     }
@@ -157,6 +166,7 @@ impl Terms {
     }
 
     /// Its size as a tree.
+    #[inline]
     pub fn size(&self, term: Term) -> u32 {
         self.info[term.index()].size
     }
@@ -204,6 +214,7 @@ impl Terms {
         self.definitions.get(&atom).copied()
     }
 
+    #[inline]
     pub fn value(&self, term: Term) -> Option<i128> {
         match self.node(term) {
             Node::Linear(linear) if linear.parts.is_empty() => Some(linear.constant),
@@ -298,13 +309,21 @@ impl Terms {
             _ => 0,
         };
         *self.work.get_mut() += length as u64 / 2;
-        let (index, new) = self.nodes.insert_full(node);
-        *self.work.get_mut() += if new { 3 } else { 1 };
-        if new {
-            let info = self.describe(&self.nodes[index]);
-            self.info.push(info);
+        let hash = (FxBuildHasher.hash_one(&node) >> 16) as u32;
+        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let is_same = |known: &(u32, Term)| known.0 == hash && self.nodes[known.1.index()] == node;
+        let term = Term(self.nodes.len() as u32);
+        match self.interned.entry(spread(hash), is_same, |known| spread(known.0)) {
+            Entry::Occupied(known) => {
+                *self.work.get_mut() += 1;
+                return known.get().1;
+            }
+            Entry::Vacant(place) => _ = place.insert((hash, term)),
         }
-        Term(index as u32)
+        *self.work.get_mut() += 3;
+        self.info.push(self.describe(&node));
+        self.nodes.push(node);
+        term
     }
 
     fn describe(&self, node: &Node) -> Info {
@@ -408,6 +427,7 @@ impl Node {
 }
 
 impl Symbol {
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }

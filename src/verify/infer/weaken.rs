@@ -423,7 +423,7 @@ impl Weakener<'_, '_> {
     fn bounds(&mut self, path: Path, atom: Term, above: bool) -> Vec<Bound> {
         let Prover { terms, facts, .. } = &mut self.run.prover;
         facts.focus(path);
-        let mut bounds = facts.bounds(terms, atom, above, 40);
+        let mut bounds = facts.bounds(terms, atom, above, 40).to_vec();
         // A product is bounded by the signs of its factors only where those are known.
         if matches!(terms.node(atom), Node::Binary(Operator::Mul, ..)) {
             bounds.retain(|bound| bound.given == Term::TRUE || self.run.prover.evident(path, bound.given));

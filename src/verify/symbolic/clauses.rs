@@ -29,6 +29,8 @@ impl Executor<'_> {
 
     pub(super) fn take_back(&mut self, attempt: Attempt) {
         self.trace.truncate(attempt.lengths);
+        // What showed it may have relied on callers, and that is no longer on record.
+        self.objects.shown_initialised.clear();
         self.activation().arrivals = attempt.arrivals;
         self.activation().returns.truncate(attempt.returns);
     }

@@ -170,6 +170,7 @@ impl Executor<'_> {
         // The runs that unrolling cut short would give other values.
         let exit = exit.filter(|_| self.trace.cutoffs.len() == cutoffs);
         self.trace.truncate(lengths);
+        self.objects.shown_initialised.clear();
         // A new unknown would have to vary with the quantifiers around the call.
         let settled = |value: &Value| {
             self.binders.is_empty() || matches!(*value, Value::Number(term) if self.prover.terms.age(term) < age)

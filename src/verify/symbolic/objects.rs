@@ -220,6 +220,8 @@ pub struct Objects {
     pub(super) argument_list: Option<(Pointer, Term)>,
     /// The place that each [`Meaning::Initialised`] is about.
     pub places: FxHashMap<Term, (Pointer, Shape)>,
+    /// Where each scalar was last shown to be initialised.
+    pub(super) shown_initialised: FxHashMap<(Term, Term, Shape), (crate::logic::Path, Memory)>,
     pub(super) reads: FxHashMap<(Memory, Pointer, Shape, bool), Value>,
     pub(super) strings: FxHashMap<(Memory, Pointer), Term>,
     pub(super) tables: FxHashMap<Meaning, Option<super::tables::Runs>>,

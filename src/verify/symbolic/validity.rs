@@ -214,12 +214,34 @@ impl Executor<'_> {
 
     /// That the place is initialised, given that callers initialise what is read of theirs.
     pub(super) fn initialised(&mut self, state: &State, probe: Probe) -> Term {
+        let key = (probe.at.object, probe.at.offset, probe.shape);
+        if self.objects.shown_initialised.get(&key).is_some_and(|&shown| self.is_still_initialised(shown, state)) {
+            return Term::TRUE;
+        }
         self.objects.checking_definedness = true;
         let exact = self.read(state, Probe { definedness: true, ..probe }).number();
         self.objects.checking_definedness = false;
         let padding = if exact == Term::TRUE { Term::FALSE } else { self.is_padding(state.path, probe) };
         let exact = self.prover.terms.or(exact, padding);
-        self.relying_on_callers(state.path, exact)
+        let formula = self.relying_on_callers(state.path, exact);
+        if formula == Term::TRUE
+            && state.path != Path::ROOT
+            && self.binders.is_empty()
+            && self.stack.len() >= 2
+            && self.objects.find(probe.at.object).is_some()
+        {
+            self.objects.shown_initialised.insert(key, (state.path, state.memory));
+        }
+        formula
+    }
+
+    /// Whether the state comes after the one in which a place was initialised, with nothing between that could undo that.
+    fn is_still_initialised(&self, (path, shown): (Path, Memory), state: &State) -> bool {
+        let mut memory = state.memory;
+        while memory > shown && !self.log.entry(memory).unsets {
+            memory = self.log.entry(memory).parent;
+        }
+        memory == shown && self.prover.facts.common_ancestor(path, state.path) == path
     }
 
     /// That the probe is of one byte, which lies between the members of a local variable. A copy may read it.

@@ -49,7 +49,7 @@ impl Generator<'_, '_> {
         for (to, shape, value) in
             stores.into_iter().filter(|it| !grouped.contains(&it.0) || depth == Depth::Thorough).take(MAX_STORES)
         {
-            self.stored(&counters, &back, (to, shape, value), depth);
+            self.stored(&counters, &back, (to, shape, value), (depth, grouped.contains(&to)));
             self.behind_cursor(&counters, &back, (to, shape));
         }
         for &(memory, _) in events.iter().filter(|_| depth == Depth::Thorough) {
@@ -356,7 +356,7 @@ impl Generator<'_, '_> {
         counters: &[Counter],
         back: &State,
         (to, shape, value): (Pointer, Shape, Value),
-        depth: Depth,
+        (depth, is_grouped): (Depth, bool),
     ) {
         let Some(&counter) =
             counters.iter().find(|counter| self.run.prover.terms.mentions(to.offset, counter.variable.head))
@@ -375,7 +375,7 @@ impl Generator<'_, '_> {
                 Value::Pointer(_) => None,
             }
         };
-        if self.tracks_definedness(to) {
+        if !is_grouped && self.tracks_definedness(to) {
             self.for_iterations(counter, states, None, &|this, state, number| {
                 let set = read(this, state, number, true)?;
                 Some(this.run.unaided(set))

@@ -3,7 +3,7 @@
 use super::subjects;
 use crate::ir::{Field, RegId, TypeKind};
 use crate::logic::{Node, Path, Term};
-use crate::verify::symbolic::{Executor, Kind, Meaning, Memory, Object, Part, Value};
+use crate::verify::symbolic::{CutLoop, Executor, Kind, Meaning, Memory, Object, Part, Value};
 
 /// Parts of names that say how many, and those that say which.
 const LENGTH_WORDS: &[&str] = &[
@@ -175,14 +175,22 @@ fn is_length(run: &Executor, name: &str, value: Term) -> bool {
     if words.iter().any(|word| INDEX_WORDS.contains(&word.as_str())) && words.last().is_some_and(|it| !is_count(it)) {
         return false;
     }
+    // A number that a loop divides down is being written out, a digit at a time.
+    let mut variables = run.trace.loops.iter().flat_map(|found| &found.variables);
+    let is_divided = variables.any(|it| {
+        it.entry == value && matches!(*run.prover.terms.node(it.next), Node::Quotient(own, _) if own == it.head)
+    });
+    !is_divided
+        && (words.iter().any(|word| is_count(word)) || run.trace.loops.iter().any(|found| counts(run, found, value)))
+}
+
+/// Whether the loop counts from the value or up to it.
+pub fn counts(run: &Executor, found: &CutLoop, value: Term) -> bool {
     let terms = &run.prover.terms;
-    words.iter().any(|word| is_count(word))
-        || run.trace.loops.iter().any(|found| {
-            let mut tests = found.back.iter().flat_map(|back| run.prover.facts.guards(found.head.path, back.path));
-            let counts = |test| found.variables.iter().any(|variable| terms.mentions(test, variable.head));
-            found.variables.iter().any(|variable| variable.entry == value)
-                || tests.any(|test| terms.mentions(test, value) && counts(test))
-        })
+    let mut tests = found.back.iter().flat_map(|back| run.prover.facts.guards(found.head.path, back.path));
+    let is_of_counter = |test| found.variables.iter().any(|variable| terms.mentions(test, variable.head));
+    found.variables.iter().any(|variable| variable.entry == value)
+        || tests.any(|test| terms.mentions(test, value) && is_of_counter(test))
 }
 
 fn is_count(word: &str) -> bool {

@@ -398,7 +398,8 @@ fn guarded(run: &mut Executor, condition: Term, guards: &[Term], all: bool) -> T
         let lower_limit = matches!(run.prover.terms.node(guard), Node::AtMostZero(excess) if run.prover.terms.linear(*excess).constant > 0 && !of_pointers);
         let matters = about.iter().any(|subject| own.contains(subject)) && !(plain_length && lower_limit)
             || sense::selects_mode(run, guard, &own)
-            || sense::selects_callee(run, guard);
+            || sense::selects_callee(run, guard)
+            || sense::tests_length(run, guard, condition);
         if (all || matters && !sense::compares_pointers(run, guard))
             && kept.len() < MAX_GUARDS
             && can_be_said(run, guard)

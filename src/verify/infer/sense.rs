@@ -2,7 +2,7 @@
 
 use super::subjects;
 use crate::logic::{Node, Term};
-use crate::verify::symbolic::{Executor, Meaning, Part};
+use crate::verify::symbolic::{Executor, Meaning, Part, Scalar};
 
 /// The object of a test that a pointer is null.
 fn null_tested(run: &mut Executor, formula: Term) -> Option<Term> {
@@ -32,6 +32,12 @@ pub fn whatever_the_aliasing(run: &mut Executor, condition: Term) -> Term {
 /// Whether the condition avoids the operation instead of making it safe: a pointer must be null or
 /// the same as another, or a count must be zero.
 pub fn is_evasive(run: &mut Executor, condition: Term, goal: Term) -> bool {
+    if let Node::Forall { body, .. } = *run.prover.terms.node(condition) {
+        let &[element] = &subjects(&run.prover.terms, body)[..] else { return false };
+        let is_pointer =
+            matches!(run.meaning(element), Some(Meaning::Content(_, shape)) if shape.scalar == Scalar::Pointer);
+        return is_pointer && run.prover.terms.is_zero(element) == body;
+    }
     let ways = run.prover.terms.disjuncts(condition);
     ways.iter().all(|&way| {
         let zero_count = match (run.prover.terms.node(way), &subjects(&run.prover.terms, way)[..]) {
@@ -113,4 +119,17 @@ pub fn is_a_wide_limit(run: &Executor, condition: Term) -> bool {
     let Node::AtMostZero(excess) = *run.prover.terms.node(condition) else { return false };
     let linear = run.prover.terms.linear(excess);
     linear.constant <= -SMALLEST && linear.parts.iter().all(|part| part.1 > 0)
+}
+
+/// Whether the condition asks for a fixed room, and the guard that some count is at least about that.
+pub fn tests_length(run: &Executor, guard: Term, condition: Term) -> bool {
+    let terms = &run.prover.terms;
+    let least = |formula: Term| {
+        let Node::AtMostZero(excess) = *terms.node(formula) else { return None };
+        let linear = terms.linear(excess);
+        let [(atom, -1)] = linear.parts[..] else { return None };
+        (linear.constant > 0 && run.objects.find(atom).is_none()).then_some(run.meaning(atom)?)
+    };
+    matches!(least(condition), Some(Meaning::PartOf(_, Part::After)))
+        && matches!(least(guard), Some(Meaning::Content(..)))
 }

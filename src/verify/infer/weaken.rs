@@ -1,7 +1,7 @@
 //! From a goal at some point of a function to conditions on its entry that would give it.
 
 use super::contents::{self, Contents};
-use super::{cells, lengths, subjects};
+use super::{cells, comparisons, lengths, subjects};
 use crate::ir::TypeKind;
 use crate::logic::{Bound, Linear, Node, Operator, Path, Prover, Term};
 use crate::verify::symbolic::{Executor, Meaning, Memory, Part, Variable};
@@ -76,7 +76,10 @@ pub fn proposals(run: &mut Executor, path: Path, goal: Term) -> Proposals {
     }
     let is_quoted = weakener.quotable(goal);
     options.retain(|option| {
-        let mut is_absurd = |&it: &Term| weakener.asks_for_less_room(it) || !is_quoted && weakener.asks_for_zero(it);
+        let mut is_absurd = |&it: &Term| {
+            weakener.asks_for_less_room(it)
+                || !is_quoted && (weakener.asks_for_no_repeat(it) || weakener.asks_for_millions(it, goal))
+        };
         !option.conditions.iter().any(&mut is_absurd)
     });
     let promised = [true, false].map(|or_string| lengths::promised(run, goal, or_string));
@@ -187,10 +190,29 @@ impl Weakener<'_, '_> {
         matches!(self.run.meaning(term), Some(Meaning::Parameter(_))) && goal.parts.iter().any(is_context)
     }
 
-    /// A count of zero makes any loop safe, and is worthless.
-    fn asks_for_zero(&self, condition: Term) -> bool {
+    /// A count of zero or one makes any loop safe, and is worthless.
+    fn asks_for_no_repeat(&self, condition: Term) -> bool {
         let terms = &self.run.prover.terms;
-        matches!(*terms.node(condition), Node::AtMostZero(count) if terms.range(count).low == 0 && terms.range(count).high > 1)
+        let Node::AtMostZero(excess) = *terms.node(condition) else { return false };
+        let range = terms.range(excess);
+        range.high > 1
+            && (range.low == 0
+                || range.low == -1
+                    && self
+                        .run
+                        .trace
+                        .loops
+                        .iter()
+                        .any(|found| lengths::counts(self.run, found, terms.linear(excess).parts[0].0)))
+    }
+
+    /// The limit that some input is validated against is no size that callers have.
+    fn asks_for_millions(&mut self, condition: Term, goal: Term) -> bool {
+        const MILLION: i128 = 1 << 20;
+        let ways = self.run.prover.terms.disjuncts(condition);
+        let terms = &self.run.prover.terms;
+        let is_huge = |test: Term| matches!(*terms.node(test), Node::AtMostZero(excess) if terms.linear(excess).constant > MILLION);
+        ways.iter().all(|&way| is_huge(way)) && !comparisons(terms, [goal], MAX_TESTS).into_iter().any(is_huge)
     }
 
     /// The last value up to the bound that a counter takes, if it moves in blocks.
@@ -314,8 +336,12 @@ impl Weakener<'_, '_> {
             return self.quoted(goal);
         }
         let excuse = self.run.prover.terms.any(kept.iter().copied().take(4));
+        // A callee's clause is met by what it asks for, and not by ruling out its case.
+        let premise = self.run.as_inherited(goal, None).map_or(Term::TRUE, |parts| parts.0);
+        let dodge = self.run.prover.terms.not(premise);
+        let dodges = self.run.prover.terms.disjuncts(dodge);
         let mut options = costing(self.quoted(excuse), 12);
-        for &way in others.iter().rev().take(4) {
+        for &way in others.iter().rev().filter(|way| !dodges.contains(way)).take(4) {
             let rest = self.run.prover.terms.any(ways.iter().copied().filter(|&other| other != way));
             let case = self.run.prover.terms.not(rest);
             let case = self.run.prover.facts.branch(&mut self.run.prover.terms, path, case);

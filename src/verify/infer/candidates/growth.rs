@@ -84,8 +84,9 @@ impl Generator<'_, '_> {
             let (reached, small) = (terms.less(before, count), terms.at_most(value.head, limit));
             stages.push(terms.implies(reached, small));
         }
-        let stages = terms.all(stages);
-        self.add(stages, false);
+        let most = [1, 0].map(|spare| terms.int((stages.len() as i128 - spare) * step.abs()));
+        let formulas = [terms.all(stages), terms.at_most(count, most[0]), terms.at_most(count, most[1])];
+        formulas.into_iter().for_each(|formula| self.add(formula, false));
     }
 }
 

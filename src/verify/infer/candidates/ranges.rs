@@ -71,6 +71,11 @@ impl Generator<'_, '_> {
             let [(byte, _)] = self.run.prover.terms.linear(self.run.prover.terms.children(test)[0]).parts[..] else {
                 continue;
             };
+            // A test of some of a byte's bits is of binary data, which has no terminator.
+            if matches!(*self.run.prover.terms.node(byte), Node::Quotient(read, _) | Node::Modulo(read, _) if self.run.prover.terms.range(read).magnitude() < 256)
+            {
+                continue;
+            }
             let leaves = self.run.prover.terms.leaves(byte);
             let read = leaves.iter().copied().find(|&leaf| matches!(self.run.meaning(leaf), Some(Meaning::Content(_, shape) | Meaning::Later(_, shape, None)) if shape.same_place(Shape::BYTE)) && self.run.prover.terms.age(leaf) >= self.found.age);
             let Some(place) = read

@@ -32,6 +32,9 @@ pub fn keeping_all_code(mut attempt: Attempt, budget: u64) -> Attempt {
         let mut plain = without(&mut attempt, &doubtful, budget);
         plain.run.prover.allow(STEPS);
         let Some(lost) = dead.into_iter().find(|&branch| !is_dead(&mut plain, branch)) else { break };
+        if last_round || doubtful.len() == 1 {
+            return plain;
+        }
         attempt.run.prover.allow(STEPS);
         let revives = |&clause: &usize| {
             attempt.precondition.switch(&mut attempt.run, clause, false);
@@ -39,7 +42,7 @@ pub fn keeping_all_code(mut attempt: Attempt, budget: u64) -> Attempt {
             attempt.precondition.switch(&mut attempt.run, clause, true);
             alive
         };
-        match doubtful.iter().rev().copied().find(revives).filter(|_| !last_round && doubtful.len() > 1) {
+        match doubtful.iter().rev().copied().find(revives) {
             Some(culprit) => attempt = without(&mut attempt, &[culprit], budget),
             None => return plain,
         }

@@ -2,7 +2,6 @@
 
 use super::context::Shared;
 use super::summary::{Area, Change, Content, Effect, Outcome, Scrambling};
-use super::symbolic::Definedness;
 use crate::ir::{Callee, Expr, FunctionId, GlobalId, Member, Op, Program, Provenance, RegId, TypeId, TypeKind, Unary};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -49,22 +48,21 @@ pub fn outcome(shared: &Shared, id: FunctionId, has_findings: bool) -> Outcome {
         );
     }
     let areas = if reach.anywhere || function.variadic { vec![Area::Anywhere] } else { areas };
-    let mut outcome = Outcome::anything_in(areas.clone(), Definedness::Kept, false);
-    outcome.effects.retain(|effect| reach.stores_pointers || !matches!(effect.change, Change::Link(..)));
-    if !reach.writes_bytes && !reach.calls_outside && reach.members.len() <= MAX_MEMBERS {
-        outcome.effects.retain(|effect| matches!(effect.change, Change::Link(..)));
-        for (&member, &content) in &reach.members {
-            let how = Scrambling { member: Some(member), content, ..Scrambling::PLAIN };
-            outcome.effects.push(Effect::always(Change::ScrambleAreas { areas: areas.clone(), how }));
-        }
+    let scramble = |how| Change::ScrambleAreas { areas: areas.clone(), how };
+    let mut changes = Vec::from_iter(reach.stores_pointers.then(|| Change::Link(areas.clone(), areas.clone())));
+    if reach.writes_bytes || reach.calls_outside || reach.members.len() > MAX_MEMBERS {
+        changes.push(scramble(Scrambling::PLAIN));
+    } else {
+        let of_member = |(member, content)| scramble(Scrambling { member: Some(member), content, ..Scrambling::PLAIN });
+        changes.extend(reach.members.into_iter().map(of_member));
     }
     if reach.calls_outside {
         let (areas, how) =
             ([&areas[..], &[Area::Externals]].concat(), Scrambling { external: true, ..Scrambling::PLAIN });
-        outcome.effects.extend([Change::Hand(areas.clone()), Change::ScrambleAreas { areas, how }].map(Effect::always));
+        changes.extend([Change::Hand(areas.clone()), Change::ScrambleAreas { areas, how }]);
     }
-    outcome.effects.extend(reach.frees.into_iter().map(|ty| Effect::always(Change::FreeSome(areas.clone(), ty))));
-    outcome
+    changes.extend(reach.frees.into_iter().map(|ty| Change::FreeSome(areas.clone(), ty)));
+    Outcome { returns: true, effects: changes.into_iter().map(Effect::always).collect(), ..Outcome::default() }
 }
 
 pub fn may_free(shared: &Shared, id: FunctionId) -> bool {

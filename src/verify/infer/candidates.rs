@@ -261,13 +261,6 @@ impl Generator<'_, '_> {
             self.add_order(head, entry, false);
             if auxiliary {
                 self.add_order(head, Term::ONE, depth == Depth::Thorough);
-                // A walk that starts from null goes nowhere.
-                if self.run.objects.find(head).is_some() {
-                    let terms = &mut self.run.prover.terms;
-                    let (was_null, is_null) = (terms.is_zero(entry), terms.is_zero(head));
-                    let stays_null = terms.implies(was_null, is_null);
-                    self.add(stays_null, false);
-                }
                 continue;
             }
             let terms = &mut self.run.prover.terms;

@@ -1,9 +1,11 @@
 //! The guessers. Each proposes annotations, and keeps only those that the prover accepts.
 
+mod absurd;
 pub mod candidates;
 mod cells;
 mod contents;
 pub mod footprint;
+mod guards;
 pub mod invariants;
 pub mod lengths;
 pub mod outcome;

@@ -1,7 +1,8 @@
 //! From a goal at some point of a function to conditions on its entry that would give it.
 
+use super::absurd::is_absurd;
 use super::contents::{self, Contents};
-use super::{cells, comparisons, lengths, subjects};
+use super::{cells, lengths, subjects};
 use crate::ir::TypeKind;
 use crate::logic::{Bound, Linear, Node, Operator, Path, Prover, Term};
 use crate::verify::symbolic::{Executor, Meaning, Memory, Part, Variable};
@@ -12,7 +13,7 @@ const FUEL: u32 = 260;
 const QUOTED_SIZE: u32 = 32;
 /// A type's own limit says something of the code only if it is this small.
 const TELLING_LIMIT: i128 = 1 << 14;
-const SMALLEST_TYPE_LIMIT: i128 = 120;
+
 /// Orders the bounds to try, ahead of all other costs.
 const UNKNOWN_COST: u32 = 32;
 /// That of asking on entry for what a goal needs of the same cells later.
@@ -75,21 +76,9 @@ pub fn proposals(run: &mut Executor, path: Path, goal: Term) -> Proposals {
         options = [unwrapped.clone(), both(unwrapped, &fitting), options].concat();
     }
     let is_quoted = weakener.quotable(goal);
-    options.retain(|option| {
-        let mut is_absurd = |&it: &Term| {
-            weakener.asks_for_less_room(it)
-                || !is_quoted && (weakener.asks_for_no_repeat(it) || weakener.asks_for_millions(it, goal))
-        };
-        !option.conditions.iter().any(&mut is_absurd)
-    });
+    options.retain(|option| !option.conditions.iter().any(|&it| is_absurd(run, it, goal, is_quoted)));
     let promised = [true, false].map(|or_string| lengths::promised(run, goal, or_string));
     let promised = promised.into_iter().chain([lengths::strings(run, goal)]).collect::<Vec<_>>();
-    if run.as_inherited(goal, None).is_some() && !run.on_entry(goal) {
-        let lengths: Vec<Term> = promised[1].clone();
-        options.retain(|option| {
-            !option.conditions.iter().any(|&it| lengths.iter().any(|&length| asks_for_spare_room(run, it, length)))
-        });
-    }
     if let Some(&[only]) = options.first().map(|option| &option.conditions[..]).filter(|_| !run.on_entry(goal)) {
         options.splice(0..0, lengths::or_terminated(run, only).map(Proposal::of));
     }
@@ -105,20 +94,6 @@ pub fn proposals(run: &mut Executor, path: Path, goal: Term) -> Proposals {
         .chain(options)
         .chain(entered.into_iter().map(|test| free(vec![test])))
         .collect()
-}
-
-/// Whether the condition asks for a few bytes more than a buffer's length promises. A helper's loose
-/// bound leads to that, and no caller would meet it.
-fn asks_for_spare_room(run: &mut Executor, condition: Term, promise: Term) -> bool {
-    let ways = run.prover.terms.disjuncts(condition);
-    let terms = &run.prover.terms;
-    ways.iter().any(|&way| match (terms.node(way), terms.node(promise)) {
-        (&Node::AtMostZero(asked), &Node::AtMostZero(promised)) => {
-            terms.gap(asked, promised).is_some_and(|spare| spare > 1)
-                && terms.linear(promised).parts.iter().all(|part| part.1.abs() == 1)
-        }
-        _ => false,
-    })
 }
 
 /// For each loop whose outcome the goal speaks of, that its first test passes.
@@ -160,23 +135,6 @@ impl Weakener<'_, '_> {
         self.run.prover.terms.all(fits)
     }
 
-    /// No author means an array to be short, other than so that an index fits its type.
-    fn asks_for_less_room(&mut self, condition: Term) -> bool {
-        let ways = self.run.prover.terms.disjuncts(condition);
-        let terms = &self.run.prover.terms;
-        let is_room = |atom| {
-            subjects(terms, atom)
-                .iter()
-                .any(|&it| matches!(self.run.meaning(it), Some(Meaning::PartOf(_, Part::After))))
-        };
-        ways.iter().any(|&way| {
-            let Node::AtMostZero(excess) = *terms.node(way) else { return false };
-            let linear = terms.linear(excess);
-            let mut rooms = linear.parts.iter().filter(|part| is_room(part.0)).peekable();
-            linear.constant > -SMALLEST_TYPE_LIMIT && rooms.peek().is_some() && rooms.all(|part| part.1 > 0)
-        })
-    }
-
     /// Whether the term is a parameter, and the goal is about the room in a context, which no argument measures.
     fn measures_another(&self, term: Term, goal: &Linear) -> bool {
         let is_context = |&(atom, _): &(Term, i128)| {
@@ -188,31 +146,6 @@ impl Weakener<'_, '_> {
             })
         };
         matches!(self.run.meaning(term), Some(Meaning::Parameter(_))) && goal.parts.iter().any(is_context)
-    }
-
-    /// A count of zero or one makes any loop safe, and is worthless.
-    fn asks_for_no_repeat(&self, condition: Term) -> bool {
-        let terms = &self.run.prover.terms;
-        let Node::AtMostZero(excess) = *terms.node(condition) else { return false };
-        let range = terms.range(excess);
-        range.high > 1
-            && (range.low == 0
-                || range.low == -1
-                    && self
-                        .run
-                        .trace
-                        .loops
-                        .iter()
-                        .any(|found| lengths::counts(self.run, found, terms.linear(excess).parts[0].0)))
-    }
-
-    /// The limit that some input is validated against is no size that callers have.
-    fn asks_for_millions(&mut self, condition: Term, goal: Term) -> bool {
-        const MILLION: i128 = 1 << 20;
-        let ways = self.run.prover.terms.disjuncts(condition);
-        let terms = &self.run.prover.terms;
-        let is_huge = |test: Term| matches!(*terms.node(test), Node::AtMostZero(excess) if terms.linear(excess).constant > MILLION);
-        ways.iter().all(|&way| is_huge(way)) && !comparisons(terms, [goal], MAX_TESTS).into_iter().any(is_huge)
     }
 
     /// The last value up to the bound that a counter takes, if it moves in blocks.

@@ -18,6 +18,7 @@ mod nodes;
 mod objects;
 mod queries;
 mod read;
+mod separation;
 mod shared;
 mod start;
 mod state;

@@ -242,6 +242,16 @@ impl Executor<'_> {
         let distance = terms.sub(probe.at.offset, to.offset);
         match entry.event {
             Event::Store { member, .. } if to.object != probe.at.object && apart(member) => Impact::None,
+            // Where it can only add to what is initialised, the ways in which it might overlap in part do not matter.
+            Event::Store { shape, set, keeps_set: true, .. }
+                if probe.definedness && set != Term::TRUE && to.object != probe.at.object =>
+            {
+                let same_place = terms.is_zero(distance);
+                match terms.all([there, same_place, set]) {
+                    added if added != Term::FALSE && shape.same_place(probe.shape) => Impact::Adds(added),
+                    _ => Impact::None,
+                }
+            }
             Event::Store { shape, member, value, set, .. } => {
                 let whole = to.object != probe.at.object && self.never_partly_overlap(to, member, probe);
                 let stored = if probe.definedness { Value::Number(set) } else { value };

@@ -166,3 +166,23 @@ fn every_tier_agrees_with_enumeration() {
     }
     assert!(fast > 10 && settled * 100 > total * 95, "{fast} by the fast prover, {settled} of {total} settled");
 }
+
+/// `step * blocks < length` puts the end of that block within `length` rounded up, and no closer.
+#[test]
+fn divisibility_is_settled_without_z3() {
+    for step in [3, 8, 16] {
+        let mut prover = Prover { budget: u64::MAX, ..Prover::default() };
+        let terms = &mut prover.terms;
+        let [blocks, length, size] = [(); 3].map(|()| terms.fresh(Interval::new(0, 1 << 40)));
+        let zero = terms.int(0);
+        let (start, padded) = (terms.add_scaled(zero, blocks, step), terms.plus(length, step - 1));
+        let whole = terms.quotient(padded, step);
+        let (rounded, first) = (terms.add_scaled(zero, whole, step), terms.plus(start, 1));
+        let known = [terms.at_most(first, length), terms.at_most(rounded, size)];
+        let ends = [step, step + 1].map(|span| terms.plus(start, span));
+        let [within, past] = ends.map(|end| terms.at_most(end, size));
+        let path = known.into_iter().fold(Path::ROOT, |path, fact| prover.assume(path, fact));
+        assert!(prover.proves(path, within, Effort::Full));
+        assert!(matches!(prover.refute(path, past, Effort::Full), Answer::Possible(_)));
+    }
+}

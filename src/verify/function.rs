@@ -74,6 +74,17 @@ pub fn first_attempt<'a>(context: &'a Context<'a>, id: FunctionId, given: Given)
         let calls =
             best.open.iter().filter(inferred).map(|goal| goal.site.site).chain(vague).filter(|&site| has_body(site));
         let inlined: BTreeSet<SiteId> = calls.chain(best.run.mode.inlined.iter().copied()).collect();
+        let calls_further = |site: &SiteId| {
+            let mut further = best
+                .run
+                .called
+                .get(site)
+                .into_iter()
+                .flatten()
+                .flat_map(|callee| &context.graph.callees[callee.index()]);
+            further.any(|&callee| context.summary(callee).is_some())
+        };
+        let is_repeat = inline_depth > 1 && inlined == best.run.mode.inlined && !inlined.iter().any(calls_further);
         let short_loops = inline_depth == 1 && !best.run.trace.loops.is_empty();
         if best.open.is_empty()
             || hopeless
@@ -81,6 +92,7 @@ pub fn first_attempt<'a>(context: &'a Context<'a>, id: FunctionId, given: Given)
             || best.run.abandoned
             || context.in_cycle(id)
             || (inlined.is_empty() && !short_loops)
+            || is_repeat
         {
             break;
         }

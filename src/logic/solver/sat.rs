@@ -56,6 +56,7 @@ pub struct Sat {
 
 /// Past this many splits on fractions, the problem wants cuts, which Z3 has.
 const MAX_BRANCHES: usize = 150;
+const PLAIN_BRANCHES: usize = 6;
 /// How many levels of gates are read to see which literal is easiest to make true.
 const LOOKAHEAD: u32 = 2;
 
@@ -321,6 +322,8 @@ impl Sat {
                     Ok(Some(_)) if self.branches >= MAX_BRANCHES => return Err(GaveUp),
                     Ok(Some(column)) => {
                         self.branches += 1;
+                        let is_stuck = self.branches > PLAIN_BRANCHES && self.branches % 2 == 0;
+                        let column = if is_stuck { self.simplex.fractional_part(column)? } else { column };
                         let below = self.simplex.value(column);
                         let literal = self.at_most(column, below);
                         if self.value(literal).is_some() {

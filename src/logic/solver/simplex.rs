@@ -322,6 +322,15 @@ impl Simplex {
         }))
     }
 
+    /// A new variable for what makes `column` a fraction: its row less all whole multiples. Splitting on that
+    /// settles questions of divisibility, where splitting on `column` would count up for ever.
+    pub fn fractional_part(&mut self, column: Column) -> Result<Column, GaveUp> {
+        let Some(row) = self.variables[column].row.map(|row| &self.rows[row]) else { return Ok(column) };
+        let whole = |&(other, factor): &(Column, i128)| (other, -(factor / row.scale));
+        let sum: Vec<_> = row.entries.iter().map(whole).filter(|entry| entry.1 != 0).chain([(column, 1)]).collect();
+        if sum.len() == 1 { Ok(column) } else { self.define(&sum) }
+    }
+
     /// Whether the row's narrowly bounded part can be no multiple of what divides all the rest.
     fn indivisible(&self, row: &Row) -> Result<Option<Conflict>, GaveUp> {
         let all = || row.entries.iter().copied().chain([(row.basic, -row.scale)]);

@@ -199,7 +199,9 @@ impl Obligation {
         let clause =
             self.origin.as_ref().filter(|origin| origin.check == Check::Precondition && origin.callee.is_none());
         let condition = self.condition.as_ref().or(clause.map(|clause| &clause.text))?;
-        (*condition != self.operation.text).then(|| format!("needs `{}`", printable(condition)))
+        // Several lines of condition bury the finding. The JSON report has it whole.
+        const READABLE_LENGTH: usize = 240;
+        (*condition != self.operation.text && condition.len() <= READABLE_LENGTH).then(|| format!("needs `{}`", printable(condition)))
     }
 
     /// The failing input, or how far the search for one went, and then the suggestion.

@@ -59,6 +59,16 @@ impl<'a> FunctionCache<'a> {
 
     /// `work` must stay on this thread, and depend only on `question`, the program and what is published.
     pub fn answer<T: Serialize + DeserializeOwned>(&self, question: &impl Serialize, work: impl FnOnce() -> T) -> T {
+        self.answer_that(question, |_| true, work)
+    }
+
+    /// As [`Self::answer`], but a stored answer is taken only if it also `holds`.
+    pub fn answer_that<T: Serialize + DeserializeOwned>(
+        &self,
+        question: &impl Serialize,
+        holds: impl Fn(&T) -> bool,
+        work: impl FnOnce() -> T,
+    ) -> T {
         let (bytes, mentions) = encode(question);
         let code = |entity: &Entity| if let Entity::Function(id) = *entity { Some(Read::Code(id)) } else { None };
         let subjects: Vec<Read> = mentions.iter().filter_map(code).collect();
@@ -68,7 +78,9 @@ impl<'a> FunctionCache<'a> {
         let is_current = |version: &&Version| {
             self.restore::<Vec<Read>>(&version.reads).is_some_and(|reads| self.state(&reads) == version.state)
         };
-        if let Some(answer) = versions.iter().filter(is_current).find_map(|version| self.restore(&version.answer)) {
+        if let Some(answer) =
+            versions.iter().filter(is_current).filter_map(|version| self.restore(&version.answer)).find(holds)
+        {
             return answer;
         }
         let (answer, reads) = watch(self.program, work);

@@ -92,12 +92,11 @@ impl Program {
     }
 }
 
-/// Also gives what `work` read, in order. It must stay on this thread.
+/// Also gives what `work` read, in order. It must stay on this thread. An enclosing watch does not see those reads.
 pub fn watch<T>(program: &Program, work: impl FnOnce() -> T) -> (T, Vec<Read>) {
     let outer = READS.replace(Some(FxHashSet::default()));
     let result = work();
     let noted = READS.replace(outer).unwrap_or_default();
-    READS.with_borrow_mut(|outer| outer.as_mut().map(|outer| outer.extend(&noted)));
 
     let all = program.functions.as_ptr_range();
     let read = |noted| match noted {

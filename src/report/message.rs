@@ -201,7 +201,8 @@ impl Obligation {
         let condition = self.condition.as_ref().or(clause.map(|clause| &clause.text))?;
         // Several lines of condition bury the finding. The JSON report has it whole.
         const READABLE_LENGTH: usize = 240;
-        (*condition != self.operation.text && condition.len() <= READABLE_LENGTH).then(|| format!("needs `{}`", printable(condition)))
+        (*condition != self.operation.text && condition.len() <= READABLE_LENGTH)
+            .then(|| format!("needs `{}`", printable(condition)))
     }
 
     /// The failing input, or how far the search for one went, and then the suggestion.

@@ -46,6 +46,8 @@ pub struct Context<'a> {
     pub explained: Option<crate::source::Loc>,
     /// The limits on trial, before any function has a summary.
     pub tried: Option<Vec<Kept>>,
+    /// Whether the cache will check a fruitless unrolling itself, so that what that reads goes unnoted.
+    pub keeps_unrolling_apart: bool,
 }
 
 impl<'a> std::ops::Deref for Context<'a> {
@@ -58,7 +60,7 @@ impl<'a> std::ops::Deref for Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(shared: &'a Shared<'a>) -> Context<'a> {
-        Context { shared, cycle: FxHashMap::default(), explained: None, tried: None }
+        Context { shared, cycle: FxHashMap::default(), explained: None, tried: None, keeps_unrolling_apart: false }
     }
 
     pub fn explains(&self, loc: crate::source::Loc) -> bool {

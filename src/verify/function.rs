@@ -4,7 +4,7 @@ use super::Context;
 use super::attempt::{Attempt, Given};
 use super::infer::wording;
 use super::print::Printer;
-use super::search::{self, Findings};
+use super::search::{self, Findings, Fruitless, Unrolled};
 use super::summary::{Outcome, Summary};
 use super::symbolic::{Goal, Mode};
 use crate::checks::Check;
@@ -30,6 +30,7 @@ pub struct Verified {
     /// Sites of a static function that fail on some inputs, which a caller has yet to give.
     pub suspects: Vec<SiteId>,
     pub doubts: super::suspect::Doubts,
+    pub fruitless: Option<Box<Fruitless>>,
 }
 
 fn budget(context: &Context, id: FunctionId) -> u64 {
@@ -154,7 +155,12 @@ pub fn conclude(mut attempt: Attempt, unending: &BTreeSet<SiteId>) -> Verified {
     let loops = loop_results(&mut attempt);
     let contradictions = super::vacuity::contradictions(&mut attempt.run);
     let (findings, unrolled) = search::search(&mut attempt, &summary);
-    if let Some(mut unrolled) = unrolled {
+    let (proof, fruitless) = match unrolled {
+        Unrolled::Proof(proof) => (Some(*proof), None),
+        Unrolled::Fruitless(fruitless) => (None, Some(fruitless)),
+        Unrolled::Other => (None, None),
+    };
+    if let Some(mut unrolled) = proof {
         // Only what was proved without the inferred precondition in both is free of it.
         unrolled.required.extend(
             std::mem::take(&mut attempt.required)
@@ -220,6 +226,7 @@ pub fn conclude(mut attempt: Attempt, unending: &BTreeSet<SiteId>) -> Verified {
         summary: Arc::new(summary),
         suspects: findings.suspects,
         doubts: super::suspect::doubts(&mut attempt),
+        fruitless,
     }
 }
 
@@ -355,5 +362,5 @@ pub fn broken_down(program: &Program, id: FunctionId, message: &str) -> Verified
         internal_error: Some(message.to_owned()),
     };
     let summary = Summary { outcome: Outcome::unknown(), open: listed_sites(function).collect(), ..Summary::default() };
-    Verified { result, summary: Arc::new(summary), suspects: Vec::new(), doubts: Default::default() }
+    Verified { result, summary: Arc::new(summary), suspects: Vec::new(), doubts: Default::default(), fruitless: None }
 }

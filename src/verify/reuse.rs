@@ -6,7 +6,7 @@
 use super::context::{Context, Shared};
 use super::function::Verified;
 use super::kept::Kept;
-use super::search;
+use super::search::{self, Fruitless};
 use crate::cache::{FunctionCache, Key, Store};
 use crate::checks::Check;
 use crate::ir::FunctionId;
@@ -44,8 +44,24 @@ impl<'a> Reuse<'a> {
     }
 
     /// The results for one group of the call graph.
-    pub fn group(&self, group: &[FunctionId], work: impl FnOnce() -> Vec<Verified>) -> Vec<Verified> {
-        self.answer(&("group", group), work)
+    pub fn group(&self, group: &[FunctionId], work: impl FnOnce(&Context) -> Vec<Verified>) -> Vec<Verified> {
+        let mut context = Context::new(self.shared);
+        let Some(cache) = &self.cache else { return work(&context) };
+        context.keeps_unrolling_apart = true;
+        let comes_to_the_same = |Fruitless { unrolling, depths, .. }: &Fruitless| {
+            cache.answer(&("unrolling", unrolling), || unrolling.repeat(&context)).as_ref() == Some(depths)
+        };
+        let holds = |all: &Vec<Verified>| all.iter().filter_map(|it| it.fruitless.as_deref()).all(comes_to_the_same);
+        let mut all = cache.answer_that(&("group", group), holds, || work(&context));
+        for fruitless in all.iter_mut().filter_map(|verified| verified.fruitless.take()) {
+            if let Fruitless { unrolling, depths, reads: Some(reads) } = *fruitless {
+                cache.answer(&("unrolling", &unrolling), || {
+                    reads.into_iter().for_each(Read::note);
+                    Some(depths)
+                });
+            }
+        }
+        all
     }
 
     /// `work` must stay on this thread, and depend only on `question`, the program and what is published.

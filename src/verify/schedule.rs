@@ -163,10 +163,10 @@ impl Schedule<'_> {
             return Vec::new();
         }
         let mut from_cache = true;
-        let work = || {
+        let work = |context: &Context| {
             from_cache = false;
             match functions[..] {
-                [only] if !shared.graph.is_cycle(group) => vec![function::verify(&Context::new(shared), only)],
+                [only] if !shared.graph.is_cycle(group) => vec![function::verify(context, only)],
                 _ => recursion::verify(shared, &functions),
             }
         };

@@ -5,14 +5,16 @@ use super::attempt::{Attempt, Given};
 use super::exhaust;
 use super::function::Verified;
 use super::inputs::{self, Found};
-use super::summary::Summary;
+use super::summary::{Requirement, Summary};
 use super::symbolic::{Executor, Goal, Kind, Meaning, Mode, UNKNOWN_POINTER};
 use crate::checks::{Check, Duty};
 use crate::interp::{self, Limits, Outcome};
+use crate::ir::watch::{Read, watch};
 use crate::ir::{FunctionId, Int, SiteId, SiteMode, SiteRef};
 use crate::logic::{Answer, Effort, Path, Term};
 use crate::verdict::{Counterexample, Verdict};
 use crate::witness::{Inputs, Point, Scalar};
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// In the prover's steps, for a function whose inputs are all stated and for one whose memory on entry is open.
@@ -22,19 +24,21 @@ const OPEN_STEPS: u64 = 200_000;
 const INTERPRETED_STEPS: u64 = 3_000_000;
 const TRIES_PER_SITE: usize = 3;
 
-#[derive(Default)]
+/// How deep each site has no counterexample.
+pub type Depths = BTreeMap<SiteId, u32>;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Findings {
     /// Each with what the interpreter had to add.
     pub violations: BTreeMap<SiteId, (Counterexample, Option<String>)>,
-    /// How deep each site has no counterexample.
-    pub depths: BTreeMap<SiteId, u32>,
+    pub depths: Depths,
     pub suspects: Vec<SiteId>,
     /// The sites that held in every possible run.
     pub cleared: BTreeSet<SiteId>,
 }
 
-struct Search<'a> {
-    context: &'a Context<'a>,
+#[derive(Clone, Serialize, Deserialize)]
+struct Search {
     /// Where runs start, and the function whose sites are sought.
     entry: FunctionId,
     subject: FunctionId,
@@ -49,8 +53,41 @@ struct Search<'a> {
     budget: u64,
 }
 
-/// Also gives an attempt that unrolled every run and left less open than the one given.
-pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Option<Attempt<'a>>) {
+/// What came of unrolling, besides findings.
+pub enum Unrolled<'a> {
+    /// An attempt that covers every run, and leaves less open than induction did.
+    Proof(Box<Attempt<'a>>),
+    Fruitless(Box<Fruitless>),
+    Other,
+}
+
+/// An unrolling that gave only depths. It reads the body of every callee, however far down, so the cache keeps it
+/// apart: after an edit there it is repeated, and the far dearer proof is not.
+#[derive(Serialize, Deserialize)]
+pub struct Fruitless {
+    pub unrolling: Unrolling,
+    pub depths: Depths,
+    /// What it read, unless it came from the cache.
+    #[serde(skip)]
+    pub reads: Option<Vec<Read>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Unrolling {
+    start: Search,
+    pre: Vec<Requirement>,
+}
+
+impl Unrolling {
+    /// Its depths, if it gives nothing else.
+    pub fn repeat(&self, context: &Context) -> Option<Depths> {
+        let mut search = self.start.clone();
+        let has_proof = search.deepen(context, &self.pre).is_some();
+        (!has_proof && search.failures() == self.start.failures()).then_some(search.findings.depths)
+    }
+}
+
+pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Unrolled<'a>) {
     let (context, id) = (attempt.run.context, attempt.run.function);
     let function = context.program.function(id);
     let checked = |site: &SiteId| {
@@ -59,7 +96,7 @@ pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Op
     let wanted: BTreeSet<SiteId> = summary.open.iter().copied().filter(checked).collect();
     let is_drafted = |site: &SiteId| context.settings.drafting && context.program.is_added(function.site(*site).loc);
     if wanted.is_empty() || wanted.iter().any(is_drafted) {
-        return (Findings::default(), None);
+        return (Findings::default(), Unrolled::Other);
     }
     let reads_entry = attempt.run.objects.iter().any(|object| object.kind == Kind::Entry);
     let budget = if !context.is_closed(id) && reads_entry
@@ -94,7 +131,6 @@ pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Op
                 }))
     });
     let mut search = Search {
-        context,
         entry: id,
         subject: id,
         wanted,
@@ -106,8 +142,8 @@ pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Op
     };
     if summary.pre.is_empty() {
         match exhaust::all_inputs(run) {
-            Some(inputs) => search.run_all(inputs),
-            None if function.parameters.is_empty() => _ = search.confirm(None, Inputs::default()),
+            Some(inputs) => search.run_all(context, inputs),
+            None if function.parameters.is_empty() => _ = search.confirm(context, None, Inputs::default()),
             None => {}
         }
     }
@@ -117,13 +153,17 @@ pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Op
     if attempt.is_hopeless() {
         search.wanted.retain(|site| search.refutable.contains(site));
     }
-    let unrolled = search.deepen(summary);
-    (
-        search.findings,
-        unrolled.filter(|unrolled| {
-            unrolled.open_sites().len() < summary.open.len() && unrolled.open_sites().is_subset(&summary.open)
-        }),
-    )
+    let start = (context.keeps_unrolling_apart && !search.wanted.is_empty()).then(|| search.clone());
+    let mut deepen = || search.deepen(context, &summary.pre);
+    let (proof, reads) = if start.is_some() { watch(context.program, deepen) } else { (deepen(), Vec::new()) };
+    if let Some(start) = start.filter(|start| proof.is_none() && start.failures() == search.failures()) {
+        let (unrolling, depths) = (Unrolling { start, pre: summary.pre.clone() }, search.findings.depths.clone());
+        return (search.findings, Unrolled::Fruitless(Box::new(Fruitless { unrolling, depths, reads: Some(reads) })));
+    }
+    reads.into_iter().for_each(Read::note);
+    let is_better =
+        |proof: &Attempt| proof.open_sites().len() < summary.open.len() && proof.open_sites().is_subset(&summary.open);
+    (search.findings, proof.filter(is_better).map_or(Unrolled::Other, |proof| Unrolled::Proof(Box::new(proof))))
 }
 
 /// The external functions from which [`from_callers`] starts.
@@ -145,7 +185,6 @@ pub fn from_callers(context: &Context, verified: &mut Verified) {
         let Some(summary) = context.summary(entry) else { continue };
         let wanted: BTreeSet<SiteId> = verified.suspects.iter().copied().collect();
         let mut search = Search {
-            context,
             entry,
             subject,
             refutable: wanted.clone(),
@@ -155,7 +194,7 @@ pub fn from_callers(context: &Context, verified: &mut Verified) {
             findings: Findings::default(),
             budget: OPEN_STEPS,
         };
-        search.deepen(&summary);
+        search.deepen(context, &summary.pre);
         for (site, (counterexample, detail)) in search.findings.violations {
             verified.suspects.retain(|&suspect| suspect != site);
             if let Some(obligation) = verified.result.obligations.iter_mut().find(|obligation| obligation.site == site)
@@ -215,9 +254,13 @@ fn rests_on_memory(run: &mut Executor, goal: &Goal) -> bool {
     false
 }
 
-impl<'a> Search<'a> {
-    fn deepen(&mut self, summary: &Summary) -> Option<Attempt<'a>> {
-        let most = self.context.program.function(self.entry).unroll.unwrap_or(self.context.settings.unroll);
+impl Search {
+    fn failures(&self) -> usize {
+        self.findings.violations.len() + self.findings.suspects.len()
+    }
+
+    fn deepen<'a>(&mut self, context: &'a Context<'a>, pre: &[Requirement]) -> Option<Attempt<'a>> {
+        let most = context.program.function(self.entry).unroll.unwrap_or(context.settings.unroll);
         let mut depths: Vec<u32> =
             std::iter::successors(Some(1u32), |depth| depth.checked_mul(if *depth < 8 { 2 } else { 3 }))
                 .take_while(|&depth| depth < most)
@@ -229,8 +272,8 @@ impl<'a> Search<'a> {
             }
             let target = (self.entry != self.subject).then_some(self.subject);
             let mode = Mode { depth: Some(depth), target, steps: self.budget, ..Mode::default() };
-            let mut attempt = Attempt::start(self.context, self.entry, mode.clone(), self.budget);
-            attempt.assume(&summary.pre);
+            let mut attempt = Attempt::start(context, self.entry, mode.clone(), self.budget);
+            attempt.assume(pre);
             let run = &mut attempt.run;
             let goals: Vec<Goal> = run.trace.goals.iter().chain(&run.trace.repetitions).cloned().collect();
             let undecided = self.try_goals(run, &goals);
@@ -243,7 +286,7 @@ impl<'a> Search<'a> {
             if complete && (target.is_some() || clear.is_empty()) || run.abandoned {
                 break;
             }
-            if complete && summary.pre.is_empty() {
+            if complete && pre.is_empty() {
                 attempt.open.retain(|goal| !clear.contains(&goal.site.site));
                 attempt.run.prover.allow(self.budget.max(OPEN_STEPS));
                 attempt.solve(Given::Exactly(&[]));
@@ -251,8 +294,8 @@ impl<'a> Search<'a> {
             }
             if complete {
                 // Afresh, so that what needs no inferred precondition is proved without it.
-                let mut proof = Attempt::start(self.context, self.entry, mode, self.budget.max(OPEN_STEPS));
-                proof.solve(Given::Exactly(&summary.pre));
+                let mut proof = Attempt::start(context, self.entry, mode, self.budget.max(OPEN_STEPS));
+                proof.solve(Given::Exactly(pre));
                 return Some(proof);
             }
         }
@@ -282,7 +325,7 @@ impl<'a> Search<'a> {
                 };
             match found {
                 Found::Impossible => continue,
-                Found::Inputs(inputs) => _ = self.confirm(Some((run, goal)), inputs),
+                Found::Inputs(inputs) => _ = self.confirm(run.context, Some((run, goal)), inputs),
                 Found::Nothing => {}
             }
             *failures.entry(site).or_default() += 1;
@@ -295,11 +338,11 @@ impl<'a> Search<'a> {
     }
 
     /// If these are all the inputs there are, what fails on none of them holds.
-    fn run_all(&mut self, all: Vec<Inputs>) {
+    fn run_all(&mut self, context: &Context, all: Vec<Inputs>) {
         let mut all = VecDeque::from(all);
         let (mut conclusive, reserve) = (true, self.budget / 2);
         while let Some(inputs) = all.pop_front() {
-            let flips = (self.budget > reserve).then(|| self.confirm(None, inputs.clone())).flatten();
+            let flips = (self.budget > reserve).then(|| self.confirm(context, None, inputs.clone())).flatten();
             conclusive &= flips.is_some();
             all.extend(exhaust::other_ways(&inputs, &flips.unwrap_or_default()));
         }
@@ -310,18 +353,23 @@ impl<'a> Search<'a> {
 
     /// Runs the inputs. Gives the run's choices between two values, if it reached its end, or a failure
     /// that is recorded, with no other aid from the environment.
-    fn confirm(&mut self, source: Option<(&mut Executor, &Goal)>, inputs: Inputs) -> Option<Vec<(Point, Int)>> {
+    fn confirm(
+        &mut self,
+        context: &Context,
+        source: Option<(&mut Executor, &Goal)>,
+        inputs: Inputs,
+    ) -> Option<Vec<(Point, Int)>> {
         let steps = INTERPRETED_STEPS.min(self.budget);
-        let run = interp::run(self.context.program, self.entry, &inputs, Limits { steps });
+        let run = interp::run(context.program, self.entry, &inputs, Limits { steps });
         self.budget = self.budget.saturating_sub(run.steps / 2 + 200);
         let is_complete = !run.depends_on_choices
             & match run.outcome {
                 Outcome::Returned(_) | Outcome::Stopped | Outcome::Rejected => true,
                 Outcome::Failed { path, detail } => {
                     let last = path.last().copied();
-                    self.record(source, inputs, path, detail);
+                    self.record(context, source, inputs, path, detail);
                     // Nothing is checked after the last postcondition.
-                    let final_claim = self.context.program.function(self.subject).contract.post.last();
+                    let final_claim = context.program.function(self.subject).contract.post.last();
                     last.zip(final_claim).is_some_and(|(last, claim)| {
                         last == SiteRef { function: self.subject, site: claim.site }
                             && self.findings.violations.contains_key(&last.site)
@@ -335,12 +383,13 @@ impl<'a> Search<'a> {
     /// Records a failure of any site that is sought.
     fn record(
         &mut self,
+        context: &Context,
         source: Option<(&mut Executor, &Goal)>,
         inputs: Inputs,
         path: Vec<SiteRef>,
         detail: Option<String>,
     ) {
-        let Some(at) = path.iter().rposition(|site| site.function == self.subject && !self.is_written_pre(*site))
+        let Some(at) = path.iter().rposition(|site| site.function == self.subject && !is_written_pre(context, *site))
         else {
             return;
         };
@@ -359,12 +408,12 @@ impl<'a> Search<'a> {
         // A callee's own finding is not the caller's too.
         if !self.wanted.contains(&site)
             || !self.refutable.contains(&site)
-            || path[at + 1..].iter().any(|&inner| inner.function != self.subject && self.context.is_open(inner))
+            || path[at + 1..].iter().any(|&inner| inner.function != self.subject && context.is_open(inner))
         {
             return;
         }
         self.wanted.remove(&site);
-        let function = self.context.program.function(self.entry);
+        let function = context.program.function(self.entry);
         let of_inputs = source.map_or(!function.parameters.is_empty(), |(run, goal)| {
             let terms = &mut run.prover.terms;
             let tests: Vec<Term> = run.prover.facts.guards(Path::ROOT, goal.path).chain([goal.formula]).collect();
@@ -384,15 +433,15 @@ impl<'a> Search<'a> {
         let of_unseen_state = function.is_static && !function.address_taken && !inputs.globals.is_empty();
         if self.entry == self.subject
             && !function.contract.written
-            && (of_unseen_state || self.context.has_only_known_callers(self.entry) && of_inputs)
+            && (of_unseen_state || context.has_only_known_callers(self.entry) && of_inputs)
         {
             self.findings.suspects.push(site);
         } else {
             self.findings.violations.insert(site, (Counterexample { entry: self.entry, inputs, path }, detail));
         }
     }
+}
 
-    fn is_written_pre(&self, site: SiteRef) -> bool {
-        self.context.program.function(site.function).contract.pre.iter().any(|claim| claim.site == site.site)
-    }
+fn is_written_pre(context: &Context, site: SiteRef) -> bool {
+    context.program.function(site.function).contract.pre.iter().any(|claim| claim.site == site.site)
 }

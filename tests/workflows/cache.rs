@@ -157,6 +157,21 @@ fn only_what_leads_to_an_edit_is_verified_again() {
 }
 
 #[test]
+fn a_far_caller_is_verified_again_only_if_its_search_now_ends_otherwise() {
+    let source = "unsigned mix(unsigned n) { unsigned h = 0; while (n--) h = (h * h + 2) % 1000; return h; }
+        unsigned first(unsigned n) { unsigned h = 0; while (n--) h = mix(1) ^ 1; return h; }
+        unsigned second(unsigned n) { unsigned h = 0; for (; n > 1; n--) h ^= first(1); return h; }
+        unsigned share(unsigned n) { return 100 / (second(n) ^ 4); }";
+    let project = Sandbox::with(&[("lib.c", source)]);
+    assert!(!same_as_cold(&project, "").0.contains("\"verdict\": \"violated"));
+    project.write("lib.c", source.replacen("unsigned h", "unsigned spare = 0, h", 1));
+    assert_eq!(same_as_cold(&project, "").1, 1);
+    project.write("lib.c", source.replace("h + 2", "h + 5"));
+    let (output, verified_again) = same_as_cold(&project, "");
+    assert!(output.contains("\"verdict\": \"violated") && verified_again == 2);
+}
+
+#[test]
 fn a_logged_line_number_does_not_tie_a_function_to_its_place() {
     let source = "#include <stdio.h>\nint zero(int n) { printf(\"%d\", __LINE__); return n / 0; }\n";
     let project = Sandbox::with(&[("a.c", source)]);

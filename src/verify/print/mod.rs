@@ -289,6 +289,10 @@ impl<'r, 'a> Printer<'r, 'a> {
         if let Some(special) = self.about_pointers(&linear, op).or_else(|| self.about_floats(&linear, op)) {
             return special;
         }
+        // Of what is never negative, `<= 0` is `== 0`.
+        let is_least =
+            linear.constant == 0 && linear.parts.len() == 1 && self.run.prover.terms.range(difference).low == 0;
+        let op = if op == "<=" && is_least { "==" } else { op };
         let mut linear = self.in_elements(linear, op == "<=")?;
         let side = |linear: &Linear, sign: i128| Linear {
             constant: 0,

@@ -322,7 +322,7 @@ impl Sat {
                     Ok(Some(_)) if self.branches >= MAX_BRANCHES => return Err(GaveUp),
                     Ok(Some(column)) => {
                         self.branches += 1;
-                        let is_stuck = self.branches > PLAIN_BRANCHES && self.branches % 2 == 0;
+                        let is_stuck = self.branches > PLAIN_BRANCHES && self.branches.is_multiple_of(2);
                         let column = if is_stuck { self.simplex.fractional_part(column)? } else { column };
                         let below = self.simplex.value(column);
                         let literal = self.at_most(column, below);

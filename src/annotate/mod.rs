@@ -6,7 +6,7 @@ mod proposals;
 
 pub use anchors::{Anchor, function_anchor};
 pub use patch::{Change, changes};
-pub use proposals::{Kind, Proposal, proposals, settle};
+pub use proposals::{Kind, Proposal, Purpose, proposals, settle};
 
 use crate::frontend::Parsed;
 use crate::ir::{Program, SiteId};

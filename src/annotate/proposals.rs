@@ -115,14 +115,24 @@ impl Tried {
     }
 }
 
+/// Why a trial is verified.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Inferring,
+    /// Clauses are being tried, and callers still see all that is inferred of a callee.
+    Drafting,
+    /// As `--require-contracts` does: callers see only what is written.
+    ContractsAlone,
+}
+
 /// The clauses to write, and those that are withheld.
 ///
 /// It verifies the program with the clauses in place, drops those that fail and adds what is then inferred, until
-/// nothing changes. So a second run has nothing to add. `verify` is told whether clauses are being tried.
+/// nothing changes. So a second run has nothing to add.
 pub fn settle(
     first: &Trial,
     read: impl Fn(&[Addition]) -> Trial,
-    verify: impl Fn(&Trial, bool) -> Vec<FunctionResult>,
+    verify: impl Fn(&Trial, Purpose) -> Vec<FunctionResult>,
 ) -> (Vec<Proposal>, Vec<Proposal>) {
     let (mut kept, mut withheld) = pass(first, Vec::new(), &read, &verify);
     // What was left out may verify beside what was added since.
@@ -149,9 +159,9 @@ fn pass(
     first: &Trial,
     written: Vec<Proposal>,
     read: &impl Fn(&[Addition]) -> Trial,
-    verify: &impl Fn(&Trial, bool) -> Vec<FunctionResult>,
+    verify: &impl Fn(&Trial, Purpose) -> Vec<FunctionResult>,
 ) -> (Vec<Proposal>, Vec<Proposal>) {
-    let results = verify(first, false);
+    let results = verify(first, Purpose::Inferring);
     let is_clear =
         |result: &&FunctionResult| findings(first.program.function(result.function), result).next().is_none();
     let cleared: BTreeSet<_> =
@@ -177,10 +187,16 @@ fn pass(
         let trial = read(&kept.iter().map(Proposal::addition).collect::<Vec<_>>());
         failed = unreadable(&trial, first, kept.len());
         if failed.is_empty() {
-            let results = verify(&trial, true);
+            let results = verify(&trial, Purpose::Drafting);
             failed = refuted(&trial, &results, &kept, &cleared);
             if failed.is_empty() {
                 fresh = tried.untried(proposals(&trial, &results));
+            }
+            if failed.is_empty() && fresh.is_empty() {
+                failed = refuted(&trial, &verify(&trial, Purpose::ContractsAlone), &kept, &BTreeSet::new());
+                failed.retain(|&at| {
+                    matches!(kept[at].kind, Kind::Keep | Kind::Post) && cleared.contains(&kept[at].owner)
+                });
             }
         }
     }

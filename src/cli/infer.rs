@@ -6,7 +6,7 @@ use super::output::{note, print, print_report_errors, save};
 use super::session::Session;
 use super::trial::{print_errors, read};
 use super::{Outcome, analysis};
-use crate::annotate::{self, Trial};
+use crate::annotate::{self, Purpose, Trial};
 use crate::cache::Store;
 use crate::disk::resolve;
 use crate::report::Detail;
@@ -36,8 +36,10 @@ pub fn annotate(write: bool, options: AnalysisOptions, jobserver: &Jobserver) ->
     session.store = session.store.take().or_else(|| Store::open(scratch.path(), u64::MAX));
     let trial = read(&session, &[]);
     let status = print_errors(&session, &trial);
-    let verify = |Trial { program, .. }: &Trial, drafting| {
-        let settings = Settings { drafting, ..session.settings.clone() };
+    let verify = |Trial { program, .. }: &Trial, purpose| {
+        let require_contracts = session.settings.require_contracts || purpose == Purpose::ContractsAlone;
+        let settings =
+            Settings { drafting: purpose == Purpose::Drafting, require_contracts, ..session.settings.clone() };
         session
             .workers
             .pool

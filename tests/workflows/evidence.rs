@@ -201,6 +201,40 @@ void clear(int *items, unsigned count) { for (unsigned i = 0; items && i < count
 }
 
 #[test]
+fn a_scanner_s_contract_says_how_far_its_cursor_moved() {
+    let source = "\
+static int quoted(const char *text, unsigned *at, unsigned max) {
+    if (*at >= max || text[*at] != '|') return 0;
+    for (unsigned i = *at + 1; i < max; i++) if (text[i] == '|') { *at = i + 1; return 1; }
+    return 0;
+}
+static int word(const char *text, unsigned *at, unsigned max, unsigned *length) {
+    unsigned i = *at;
+    while (i < max && text[i] != ' ') i++;
+    if (i == *at) return 0;
+    *length = i - *at;
+    *at = i;
+    return 1;
+}
+unsigned inside(const char *text, unsigned start, unsigned max) {
+    unsigned at = start;
+    return quoted(text, &at, max) ? at - start - 2 : 0;
+}
+char last(const char *text, unsigned start, unsigned max) {
+    unsigned at = start, length = 0;
+    return word(text, &at, max, &length) ? text[start + length - 1] : 0;
+}
+";
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    sandbox.sh("surec infer --write && surec check --require-contracts").exits(0);
+    let written = sandbox.read("a.c");
+    for (right, wrong) in [("at - start - 2", "at - start - 3"), ("start + length - 1", "start + length")] {
+        sandbox.write("a.c", written.replace(right, wrong));
+        sandbox.sh("surec check --require-contracts").exits(1);
+    }
+}
+
+#[test]
 fn only_a_precondition_may_read_an_atomic() {
     let source = "#include <ecv.h>\n_Atomic int level;\nint f(void) pre(level == 1) { return 6 / level; }\n";
     // Hardware may still change it before the body reads it.

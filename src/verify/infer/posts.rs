@@ -196,6 +196,15 @@ fn candidates(run: &mut Executor, open: &[Output], renewed: &Renewed) -> Vec<Ter
         if let Some(unread) = before.take_if(|before| !tested.contains(before)) {
             candidates.extend([terms.at_most(unread, output.variable), terms.at_most(output.variable, unread)]);
         }
+        // A scanner's cursor may pass two delimiters, or as much as another output says.
+        if let Some(before) = before.filter(|_| !run.trace.loops.is_empty()) {
+            let others =
+                renewed.iter().map(|cell| cell.1).filter(|&other| renewed.len() == 2 && other != output.variable);
+            for distance in others.chain([terms.int(2)]) {
+                let passed = terms.add(before, distance);
+                candidates.insert(terms.at_most(passed, output.variable));
+            }
+        }
         let is_flag = matches!(output.role, Role::Flag | Role::NullResult)
             || output.role == Role::Result && is_code(terms, output.value);
         let related = if is_flag { FxHashSet::default() } else { related(terms, &run.trace, &tests, output.value) };

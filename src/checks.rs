@@ -105,7 +105,7 @@ checks! {
     SuspectContract "suspect-contract" true Ignored Author [] [] []
         "A function that outside code may call needs no more than its signature and its own tests suggest."
     ContractDrift "contract-drift" true Ignored Author [] [] []
-        "An external function's inferred precondition is no stronger than the baseline records."
+        "An inferred precondition that some caller may not meet is no stronger than the baseline records."
     Unsupported "unsupported" true Ignored Author [] [] []
         "The code uses only what surec models."
     Budget "budget" true Ignored Author [] [] []

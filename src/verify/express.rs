@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 
 /// A larger term is named, so that what terms share is not spelt out twice.
 const NAMED_SIZE: u32 = 10;
+/// Where nothing can be named, shared terms are spelt out each time, and could double at every level.
+const MAX_NODES: usize = 10_000;
 
 #[derive(Default)]
 pub struct Expresser {
@@ -46,6 +48,11 @@ impl Expresser {
             None if self.open && closed => self.unknown(run, term),
             None => return None,
         };
+        let mut nodes = 0;
+        expr.walk(&mut |_| nodes += 1);
+        if !self.open && nodes > MAX_NODES {
+            return None;
+        }
         if closed {
             self.known.insert(term, expr.clone());
         }

@@ -65,5 +65,5 @@ pub fn topics(run: &mut Executor, formula: Term) -> Vec<Term> {
 }
 
 pub fn can_be_said(run: &mut Executor, clause: Term) -> bool {
-    Printer::new(run).print(clause).is_some() && Expresser::default().term(run, clause).is_some()
+    Expresser::default().term(run, clause).is_some() && Printer::new(run).print(clause).is_some()
 }

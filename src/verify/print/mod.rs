@@ -83,6 +83,12 @@ impl<'r, 'a> Printer<'r, 'a> {
     }
 
     fn text(&mut self, term: Term) -> Option<Text> {
+        // A pointer is one small term, but its text repeats how it was reached, and can double with each link.
+        const MAX_LENGTH: usize = 20_000;
+        self.unlimited_text(term).filter(|text| text.0.len() <= MAX_LENGTH)
+    }
+
+    fn unlimited_text(&mut self, term: Term) -> Option<Text> {
         if let Some(name) = self.names.get(&term) {
             return Some(name.clone());
         }

@@ -48,10 +48,12 @@ impl Expresser {
             None if self.open && closed => self.unknown(run, term),
             None => return None,
         };
-        let mut nodes = 0;
-        expr.walk(&mut |_| nodes += 1);
-        if !self.open && nodes > MAX_NODES {
-            return None;
+        if !self.open {
+            let mut nodes = 0;
+            expr.walk(&mut |_| nodes += 1);
+            if nodes > MAX_NODES {
+                return None;
+            }
         }
         if closed {
             self.known.insert(term, expr.clone());

@@ -63,6 +63,11 @@ impl Unit {
         self.map.files.iter().position(|&own| own == file).and_then(|at| self.map.sources.get(at)).map_or(&[], |it| it)
     }
 
+    /// The files whose text is not kept, which are the system headers.
+    pub fn unread_files(&self) -> impl Iterator<Item = FileId> {
+        self.map.files.iter().copied().filter(|&file| self.source(file).is_empty())
+    }
+
     /// The index after a token, or after all that it encloses.
     pub fn after_group(&self, opener: usize) -> usize {
         let mut depth = 0;

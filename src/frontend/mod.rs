@@ -41,7 +41,7 @@ pub use additions::Addition;
 pub use flags::Flags;
 pub use headers::{HEADERS, headers_folder};
 use probe::Probes;
-pub use syntax::{Allow, Item, Parsed, Unit};
+pub use syntax::{Allow, Directive, Item, Parsed, Unit};
 pub use target::{Layout, Rank, Target};
 use unit::LocalUnit;
 

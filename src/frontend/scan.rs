@@ -11,6 +11,7 @@ use super::headers::is_ours;
 use super::keywords::define_keywords;
 use super::macros::Macros;
 use super::pragmas::{Complaint, Pragmas};
+use super::syntax::Directive;
 use super::token::{Place, Token, tokenize};
 
 /// The guard of Escher's `ecv.h`. Ours defines it too, after `OUR_GUARD`.
@@ -39,7 +40,7 @@ pub struct Stream<'a> {
     /// Escher's own `ecv.h`, if the unit read it.
     pub foreign_ecv_header: Option<PathBuf>,
     /// See [`super::Unit::system_directives`].
-    pub system_directives: Vec<String>,
+    pub system_directives: Vec<Directive>,
     /// Includes that a guard made the preprocessor skip: the including file, and the name as written.
     skipped_includes: Vec<(u32, &'a [u8])>,
 }
@@ -58,6 +59,8 @@ struct Scanner<'a, 'd> {
     including: bool,
     /// The last `#include` of a user's file.
     directive: Option<&'a [u8]>,
+    /// The user's `#define` and `#undef` lines since the last system header, each with its macro's name.
+    settings: Vec<(&'a [u8], &'a [u8])>,
 }
 
 /// What [`scan`] needs to know of the preprocessor's run.
@@ -74,9 +77,9 @@ pub struct Run<'r> {
 pub fn scan<'a>(output: &'a [u8], run: Run, arena: &'a Bump) -> Stream<'a> {
     let main = File { path: tidy(&run.directory.join(run.file)), opened: true, ..File::default() };
     let stream = Stream { files: vec![main], pragmas: Pragmas::new(run.pack), ..Stream::default() };
-    let ids = FxHashMap::default();
+    let (ids, open, settings) = (FxHashMap::default(), vec![0], Vec::new());
     let mut scanner =
-        Scanner { stream, arena, run, ids, open: vec![0], file: 0, line: 1, including: false, directive: None };
+        Scanner { stream, arena, run, ids, open, file: 0, line: 1, including: false, directive: None, settings };
     let mut start = 0;
     for end in memchr::memchr_iter(b'\n', output).chain([output.len()]) {
         scanner.read_line(&output[start..end]);
@@ -106,16 +109,16 @@ impl<'a> Scanner<'a, '_> {
         let (directive, rest) = first_word(text);
         let (at, current) = (self.stream.tokens.len(), self.current());
         self.including = false;
-        let is_users =
-            !self.stream.files[current as usize].system && !self.stream.files[self.file as usize].is_pseudo();
+        let (holder, named) = (&self.stream.files[current as usize], &self.stream.files[self.file as usize]);
+        let is_users = !holder.system && !named.is_pseudo();
         self.directive = (is_users && directive == b"include").then_some(text);
+        if (is_users || named.is_command_line()) && matches!(directive, b"define" | b"undef") {
+            self.settings.push((text, first_word(rest).0));
+        }
         match directive {
             b"define" => {
                 let (name, replacement) = first_word(rest);
                 self.stream.macros.define(at, name, Some(replacement));
-                if is_users && name.starts_with(b"_") && (name.ends_with(b"_SOURCE") || name.ends_with(b"_BITS")) {
-                    self.stream.system_directives.push(format!("#{}", String::from_utf8_lossy(text).trim_end()));
-                }
                 if name == ECV_GUARD.as_bytes() && !self.stream.files[self.file as usize].is_pseudo() {
                     let file = &mut self.stream.files[current as usize];
                     file.ecv = true;
@@ -166,7 +169,10 @@ impl<'a> Scanner<'a, '_> {
             }
             file.includers.push(current);
             if let Some(directive) = self.directive.take().filter(|_| file.system && !is_ours(&file.path)) {
-                self.stream.system_directives.push(format!("#{}", String::from_utf8_lossy(directive).trim_end()));
+                let owned = |bytes| String::from_utf8_lossy(bytes).trim_end().to_owned();
+                let lines = self.settings.drain(..).map(|(text, name)| (text, Some(name))).chain([(directive, None)]);
+                let lines = lines.map(|(text, name)| Directive { text: owned(text), macro_name: name.map(owned) });
+                self.stream.system_directives.extend(lines);
             }
             self.open.push(self.file);
             self.stream.pragmas.enter_file(at);
@@ -210,6 +216,10 @@ impl File {
     /// `<built-in>` or `<command-line>`.
     fn is_pseudo(&self) -> bool {
         self.path.as_os_str().as_encoded_bytes().starts_with(b"<")
+    }
+
+    fn is_command_line(&self) -> bool {
+        self.path.as_os_str().as_encoded_bytes().starts_with(b"<command")
     }
 }
 

@@ -97,9 +97,17 @@ pub struct Unit {
     pub inputs: Vec<PathBuf>,
     /// Those that were parsed, in order. Their tokens follow one another.
     pub declarations: Vec<Declaration>,
-    /// The directives by which the user's files include system headers, and set the macros that steer these.
-    pub system_directives: Vec<String>,
+    /// The user's includes of system headers, and what the user's files and flags do to macros before the last one.
+    pub system_directives: Vec<Directive>,
     pub(super) map: SourceMap,
+}
+
+#[derive(Debug)]
+pub struct Directive {
+    /// Without its `#`.
+    pub text: String,
+    /// Of a `#define` or an `#undef`.
+    pub macro_name: Option<String>,
 }
 
 impl Unit {

@@ -69,6 +69,8 @@ pub struct Memory {
     pub source: Source,
     pub trail: Vec<Step>,
     path: Path,
+    /// Whether the last step to it was to a member.
+    is_member: bool,
 }
 
 #[derive(Clone)]
@@ -102,6 +104,7 @@ impl Memory {
             source: source.into(),
             trail: Vec::new(),
             path: Path::Start,
+            is_member: false,
         }
     }
 
@@ -222,6 +225,7 @@ impl Lowerer<'_> {
         }
         memory.offset = fold::add(memory.offset, Expr::int(field.offset));
         memory.bits = field.bits;
+        memory.is_member = true;
         memory
     }
 
@@ -256,7 +260,8 @@ impl Lowerer<'_> {
         if let Path::Following(member) = memory.path {
             memory.path = Path::Ended(Some(member));
         }
-        Ok(Memory { offset: fold::add(memory.offset, step), ty: element, reach: Reach::Indexed, source, ..memory })
+        let offset = fold::add(memory.offset, step);
+        Ok(Memory { offset, ty: element, reach: Reach::Indexed, source, is_member: false, ..memory })
     }
 
     pub fn check_not_null(&mut self, memory: &mut Memory) {
@@ -438,7 +443,9 @@ impl Lowerer<'_> {
             self.check_not_null(&mut memory);
         }
         if memory.reach == Reach::Indexed || displaced {
-            self.check_bounds(&memory, Expr::int(0));
+            // `&a[n]` may lie just past the end, but there is no element there to have members.
+            let is_of_element = memory.reach == Reach::Indexed && memory.is_member;
+            self.check_bounds(&memory, Expr::int(memory.ty.size().filter(|_| is_of_element).unwrap_or(0)));
         }
         let array = memory.reach == Reach::Indexed;
         Value::new(memory.pointer(), ty.qualified(|all| (all.non_null, all.array) = (non_null, array)))

@@ -4,12 +4,12 @@ use super::Context;
 use super::express::Expresser;
 use super::infer::candidates::Depth;
 use super::infer::footprint::{self, Extents};
+use super::infer::guards::Words;
 use super::infer::invariants::Invariants;
 use super::infer::outcome::{self, Described, Detail};
 use super::infer::precondition::Precondition;
 use super::infer::sense;
 use super::infer::variants::{self, Ending};
-use super::print::Printer;
 use super::summary::{Change, Requirement, Summary};
 use super::symbolic::{Executor, Goal, Mode, OVER_BUDGET, UNKNOWN_POINTER};
 use crate::checks::{Check, Duty};
@@ -152,9 +152,9 @@ impl<'a> Attempt<'a> {
     pub fn assume(&mut self, clauses: &[Requirement]) {
         for clause in clauses {
             let entry = self.run.entry.clone();
-
             let formula = self.run.read_requirement(&entry, clause).1;
-            self.precondition.add(&mut self.run, formula, clause.origin);
+            let words = Words { condition: clause.condition.clone(), text: clause.text.clone() };
+            self.precondition.add(&mut self.run, formula, words.into(), clause.origin);
             self.assuming = true;
         }
     }
@@ -346,16 +346,13 @@ impl<'a> Attempt<'a> {
     pub fn requirements(&mut self) -> Vec<Requirement> {
         let run = &mut self.run;
         let requirement = |clause: &super::infer::precondition::Clause| {
-            let condition = Expresser::default()
-                .term(run, clause.formula)
-                .expect("a clause is admitted only if it can be expressed");
             let premise = sense::parts_of(run, clause.formula).0;
             let premise = run.prover.terms.not(premise);
             Requirement {
-                condition,
+                condition: clause.words.condition.clone(),
                 premise: Expresser::default().term(run, premise).unwrap_or(Expr::int(1)),
                 origin: clause.origin,
-                text: Printer::new(run).print(clause.formula).unwrap_or_default(),
+                text: clause.words.text.clone(),
             }
         };
         self.precondition.clauses.iter().map(requirement).collect()

@@ -53,7 +53,7 @@ pub fn keeping_all_code(mut attempt: Attempt, budget: u64) -> Attempt {
 /// Those that neither repeat an assertion nor ask only for memory.
 fn doubtful_clauses(Attempt { run, precondition, .. }: &mut Attempt) -> Vec<usize> {
     let is_doubtful = |&at: &usize| {
-        let clause = precondition.clauses[at];
+        let clause = &precondition.clauses[at];
         let origin = run.program.site(clause.origin);
         origin.check != Check::Assertion && !origin.written && !sense::asks_only_for_memory(run, clause.formula)
     };

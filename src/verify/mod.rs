@@ -24,6 +24,7 @@ mod summary;
 mod suspect;
 mod symbolic;
 mod trace;
+mod unreached;
 mod vacuity;
 
 pub use call_graph::CallGraph;

@@ -81,7 +81,9 @@ impl Job<'_> {
             // A breakdown here only leaves unproved what already was.
             _ = catch_unwind(AssertUnwindSafe(|| reuse.search_from_callers(verified)));
         });
-        done.into_iter().map(|verified| verified.result).collect()
+        let mut results: Vec<_> = done.into_iter().map(|verified| verified.result).collect();
+        super::unreached::withdraw_violations(shared, &mut results);
+        results
     }
 }
 

@@ -99,12 +99,6 @@ fn judge(seed: u64, folder: &Path) -> Result<&'static str, (&'static str, String
                 {
                     other_findings += 1;
                 }
-                // Nor does it promise anything of a function that it declares and defines, but never calls.
-                (Verdict::Violated(example), false)
-                    if source.matches(&format!("{}(", lowered.program.function(example.entry).name)).count() == 2 =>
-                {
-                    other_findings += 1;
-                }
                 (Verdict::Violated(_), false) => {
                     let (check, line) = (site.check.name(), site.loc.line);
                     return Err((WRONG_VIOLATED, format!("{check} on line {line} with {target}")));

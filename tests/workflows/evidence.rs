@@ -33,6 +33,23 @@ int user(void)
 }
 
 #[test]
+fn a_replay_keeps_the_macros_that_steer_a_system_header() {
+    let header = "#ifndef CHIP\n#error no chip\n#endif\nLINKAGE int slots(void) { return CHIP; }\n";
+    let source = "\
+#define UNRELATED 1
+#define PRIVATE static
+#define LINKAGE PRIVATE
+#include <chip.h>
+#undef CHIP
+int table[4];
+int main(void) { int CHIP = slots(); return table[CHIP]; }
+";
+    let sandbox = Sandbox::with(&[("sdk/chip.h", header), ("a.c", source)]);
+    replayed(&sandbox, "a.c:7 -- -isystem sdk -DCHIP=4").says("a.c:7").says("index 4 out of bounds");
+    assert!(!sandbox.read("replay.c").contains("UNRELATED"));
+}
+
+#[test]
 fn a_replay_builds_inputs_and_checks_the_claim() {
     let source = "\
 #include <ecv.h>

@@ -2,6 +2,7 @@
 
 mod environment;
 mod failure;
+mod includes;
 mod inputs;
 mod unbuilt;
 mod units;
@@ -17,7 +18,7 @@ use crate::frontend::{Command, Flags};
 use crate::ir::{FunctionId, Provenance, SiteRef};
 use crate::verdict::Counterexample;
 use crate::witness::describe;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use units::Reach;
 
 const HARNESS_HEADER: &str = include_str!("harness.h");
@@ -73,9 +74,7 @@ pub fn replay(sources: &Sources, commands: &[Command], violation: &Violation) ->
     let entry = replay.unbuilt_entry().unwrap_or_default();
     let (prototypes, ghosts) = ghost_functions(sources, &mut replay.shared);
 
-    let mut seen = BTreeSet::new();
-    let directives = replay.reach.units.iter().flat_map(|&unit| &sources.parsed.units[unit].system_directives);
-    let directives: String = directives.filter(|line| seen.insert(*line)).map(|line| format!("{line}\n")).collect();
+    let directives = includes::includes(sources, &replay.reach.units);
     let of_pointers = program.site(replay.failure).check == Check::PointerPair;
     let heading = replay.heading(&commands[replay.reach.units[0]], violation.site);
     let (pairs, cycles) = (if of_pointers { 2 } else { 0 }, cycles.declarations());
@@ -102,7 +101,7 @@ impl Replay<'_> {
         let mut flags = flags.0.iter().map(text);
         while let Some(flag) = flags.next() {
             let layout =
-                ["-m32", "-fshort-", "-fsingle-", "-fsigned-", "-funsigned-", "-fwrapv", "-fms-ext", "-std=gnu", "-D_"];
+                ["-m32", "-fshort-", "-fsingle-", "-fsigned-", "-funsigned-", "-fwrapv", "-fms-ext", "-std=gnu"];
             if flag == "-isystem" {
                 words.push(flag);
                 words.extend(flags.next().map(|folder| text(&command.directory.join(folder).into())));

@@ -1,10 +1,12 @@
 //! Which of the tests on the way to a goal its clause keeps as a premise.
 
 use super::{sense, subjects};
+use crate::ir::Expr;
 use crate::logic::{Node, Term};
 use crate::verify::express::Expresser;
 use crate::verify::print::Printer;
 use crate::verify::symbolic::{Executor, Meaning};
+use std::rc::Rc;
 
 pub const MAX_GUARDS: usize = 6;
 
@@ -26,7 +28,7 @@ pub fn guarded(run: &mut Executor, condition: Term, guards: &[Term], all: bool) 
             || sense::tests_length(run, guard, condition);
         if (all || matters && !sense::compares_pointers(run, guard))
             && kept.len() < MAX_GUARDS
-            && can_be_said(run, guard)
+            && words_for(run, guard).is_some()
         {
             kept.push(guard);
         }
@@ -64,6 +66,13 @@ pub fn topics(run: &mut Executor, formula: Term) -> Vec<Term> {
     topics
 }
 
-pub fn can_be_said(run: &mut Executor, clause: Term) -> bool {
-    Expresser::default().term(run, clause).is_some() && Printer::new(run).print(clause).is_some()
+/// A clause as callers evaluate it, and as people read it.
+pub struct Words {
+    pub condition: Expr,
+    pub text: String,
+}
+
+pub fn words_for(run: &mut Executor, clause: Term) -> Option<Rc<Words>> {
+    let text = Printer::new(run).print(clause)?;
+    Some(Rc::new(Words { condition: Expresser::default().term(run, clause)?, text }))
 }

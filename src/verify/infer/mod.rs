@@ -5,7 +5,7 @@ pub mod candidates;
 mod cells;
 mod contents;
 pub mod footprint;
-mod guards;
+pub mod guards;
 pub mod invariants;
 pub mod lengths;
 pub mod outcome;

@@ -1,14 +1,14 @@
 //! The inferred precondition: clauses that give the open goals, and rule out no code.
 
-use super::guards::{MAX_GUARDS, can_be_said, guarded, topics};
+use super::guards::{MAX_GUARDS, Words, guarded, topics, words_for};
 use super::sense;
 use super::variants::{self, Ending};
 use super::{cells, subjects, weaken};
 use crate::checks::Check;
 use crate::ir::SiteRef;
 use crate::logic::{Answer, Effort, Memo, Path, Switch, Term};
-
 use crate::verify::symbolic::{ALL_FLOATS, Executor, Goal};
+use std::rc::Rc;
 
 /// Past this, a precondition is of no use to a reader, and the goal stays open.
 const MAX_CLAUSES: usize = 48;
@@ -17,9 +17,10 @@ const MAX_PROBES: usize = 6;
 const PROBING_STEPS: u64 = 100_000;
 const MAX_NESTING: usize = 2;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone)]
 pub struct Clause {
     pub formula: Term,
+    pub words: Rc<Words>,
     pub origin: SiteRef,
     switch: Switch,
 }
@@ -35,12 +36,12 @@ pub struct Precondition {
 }
 
 impl Precondition {
-    pub fn add(&mut self, run: &mut Executor, formula: Term, origin: SiteRef) {
+    pub fn add(&mut self, run: &mut Executor, formula: Term, words: Rc<Words>, origin: SiteRef) {
         if self.clauses.iter().any(|clause| clause.formula == formula) {
             return;
         }
         let switch = run.prover.facts.attach(&mut run.prover.terms, run.entry.path, formula);
-        self.clauses.push(Clause { formula, origin, switch });
+        self.clauses.push(Clause { formula, words, origin, switch });
     }
 
     pub fn switch(&self, run: &mut Executor, clause: usize, on: bool) {
@@ -156,15 +157,14 @@ impl Precondition {
             for all_guards in [false, true] {
                 let clauses: Vec<Term> =
                     proposal.conditions.iter().map(|&condition| guarded(run, condition, &guards, all_guards)).collect();
-                if tried.contains(&clauses)
-                    || !clauses.iter().all(|&clause| can_be_said(run, clause))
-                    || run.prover.exhausted()
-                {
+                if tried.contains(&clauses) || run.prover.exhausted() {
                     continue;
                 }
+                let said: Option<Vec<_>> = clauses.iter().map(|&clause| words_for(run, clause)).collect();
+                let Some(said) = said else { continue };
                 tried.push(clauses.clone());
                 let lengths = self.lengths();
-                clauses.iter().for_each(|&clause| self.add(run, clause, origin));
+                clauses.iter().zip(said).for_each(|(&clause, words)| self.add(run, clause, words, origin));
                 let sufficient = run.prover.proves(path, formula, Effort::Full)
                     || self.gives_by_induction(run, &Goal { path, formula, ..goal.clone() }, lengths.0, depth);
                 let is_derived = !run.on_entry(formula) && run.program.site(origin).check != Check::Assertion;
@@ -198,10 +198,8 @@ impl Precondition {
         let found = run.trace.loops[index].clone();
         for (clause, thorough) in variants::conditions(run, &found) {
             let (lengths, Some(back)) = (self.lengths(), &found.back) else { return false };
-            if clause == Term::FALSE || !can_be_said(run, clause) {
-                continue;
-            }
-            self.add(run, clause, origin);
+            let Some(words) = words_for(run, clause).filter(|_| clause != Term::FALSE) else { continue };
+            self.add(run, clause, words, origin);
             // What holds of a variable's first value may hold of them all.
             let mut values: Memo = found
                 .variables
@@ -299,12 +297,12 @@ impl Precondition {
     pub fn minimise(&mut self, run: &mut Executor) {
         let mut index = 0;
         while index < self.clauses.len() {
-            let clause = self.clauses[index];
-            run.prover.facts.set(clause.switch, false);
-            if self.clauses.len() > 1 && run.prover.proves(run.entry.path, clause.formula, Effort::Light) {
+            let Clause { formula, switch, .. } = self.clauses[index];
+            run.prover.facts.set(switch, false);
+            if self.clauses.len() > 1 && run.prover.proves(run.entry.path, formula, Effort::Light) {
                 self.clauses.remove(index);
             } else {
-                run.prover.facts.set(clause.switch, true);
+                run.prover.facts.set(switch, true);
                 index += 1;
             }
         }

@@ -86,7 +86,13 @@ impl Executor<'_> {
             self.failed_checks = if note == UNKNOWN_POINTER { failed } else { self.failed_checks };
             return Ok(());
         }
-        goals.into_iter().try_for_each(|(formula, note)| self.require(entry, site, formula, None, Some(note)))
+        for (formula, note) in goals {
+            let before = entry.path;
+            self.require(entry, site, formula, None, Some(note))?;
+            // The goal is that the pointer is null, but a good run may have one that is not.
+            entry.path = if note == UNKNOWN_POINTER { before } else { entry.path };
+        }
+        Ok(())
     }
 
     pub(super) fn area_zone(&mut self, state: &State, area: &Area) -> Zone {

@@ -37,6 +37,8 @@ struct Reading {
     patience: u32,
     /// Whether the answer so far rests on what is known on `path`.
     rests_on_path: bool,
+    /// Whether the last event may have initialised more of the place than its impact says.
+    overlooked: bool,
 }
 
 /// How an event bears on a probe.
@@ -94,14 +96,15 @@ impl Executor<'_> {
         } else {
             patience
         };
-        let mut reading = Reading { probe, zone, path, joins: FxHashMap::default(), patience, rests_on_path: false };
+        let joins = FxHashMap::default();
+        let mut reading = Reading { probe, zone, path, joins, patience, rests_on_path: false, overlooked: false };
         self.go_back(&mut reading, memory)
     }
 
     fn go_back(&mut self, reading: &mut Reading, mut memory: Memory) -> Value {
         let probe = reading.probe;
         let mut later: Vec<Impact> = Vec::new();
-        let mut skipping = false;
+        let mut left_open = false;
         let mut value = loop {
             memory = self.log.last_in(memory, reading.zone);
             let entry = *self.log.entry(memory);
@@ -110,10 +113,7 @@ impl Executor<'_> {
                 Event::Start => break self.on_entry_at(probe),
                 // Most events can only add to what is initialised, so the walk can go on past them.
                 _ if reading.patience == 0 && probe.definedness && !entry.unsets => {
-                    reading.rests_on_path = true;
-                    if !std::mem::replace(&mut skipping, true) {
-                        later.push(Impact::Adds(self.unknown(memory, probe).number()));
-                    }
+                    (reading.rests_on_path, reading.overlooked) = (true, true);
                     self.sure_initialisation(reading, memory, &entry)
                 }
                 Event::Join { .. } if reading.patience == 0 => {
@@ -124,6 +124,10 @@ impl Executor<'_> {
                 _ if reading.patience == 0 => break self.unknown(memory, probe),
                 _ => self.impact(reading, memory, &entry),
             };
+            // A check that is not proved is assumed, so what may be initialised must not read as plainly unset.
+            if std::mem::take(&mut reading.overlooked) && !std::mem::replace(&mut left_open, true) {
+                later.push(Impact::Adds(self.unknown(memory, probe).number()));
+            }
             match impact {
                 Impact::None => {}
                 Impact::Gives(Term::TRUE, value) => break value,
@@ -243,11 +247,13 @@ impl Executor<'_> {
         match entry.event {
             Event::Store { member, .. } if to.object != probe.at.object && apart(member) => Impact::None,
             // Where it can only add to what is initialised, the ways in which it might overlap in part do not matter.
-            Event::Store { shape, set, keeps_set: true, .. }
+            Event::Store { shape, member, set, keeps_set: true, .. }
                 if probe.definedness && set != Term::TRUE && to.object != probe.at.object =>
             {
                 let same_place = terms.is_zero(distance);
-                match terms.all([there, same_place, set]) {
+                let added = terms.all([there, same_place, set]);
+                reading.overlooked = !(shape.same_place(probe.shape) && self.never_partly_overlap(to, member, probe));
+                match added {
                     added if added != Term::FALSE && shape.same_place(probe.shape) => Impact::Adds(added),
                     _ => Impact::None,
                 }
@@ -337,7 +343,9 @@ impl Executor<'_> {
             let here = self.prover.terms.equal(distance, at_gap);
             let here = self.decide(reading, &[there, here]);
             let inside = start >= 0 && past <= 0;
-            if here == Term::FALSE || (probe.definedness && !inside && stored == Value::Number(Term::TRUE)) {
+            let sets_a_part = probe.definedness && !inside && stored == Value::Number(Term::TRUE);
+            if here == Term::FALSE || sets_a_part {
+                reading.overlooked |= here != Term::FALSE;
                 continue;
             }
             let part = if probe.definedness { Some(stored) } else { self.part_of(stored, shape, start, probe.shape) };
@@ -398,6 +406,7 @@ impl Executor<'_> {
             | Event::Scramble {
                 how: crate::verify::summary::Scrambling { definedness: Definedness::Set, .. }, ..
             } if probe.definedness => {
+                reading.overlooked = inside != overlap && probe.shape.size() > 1;
                 return if inside == Term::TRUE {
                     Impact::Gives(inside, Value::Number(inside))
                 } else {

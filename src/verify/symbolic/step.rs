@@ -20,12 +20,6 @@ fn always_fails(statement: &Statement) -> bool {
     matches!(statement.op, Op::Check(_, Expr::Int(value)) if value == 0)
 }
 
-fn asks_of_memory(condition: &Expr) -> bool {
-    let mut found = false;
-    condition.walk(&mut |part| found |= matches!(part, Expr::Initialised(_)));
-    found
-}
-
 impl<'a> Executor<'a> {
     pub(super) fn body(&self) -> &'a Body {
         self.current().body.as_ref().expect("only a function with a body is run")
@@ -229,7 +223,8 @@ impl<'a> Executor<'a> {
         (site.mode == SiteMode::Checked || site.allowed.is_some()).then_some(blamed)
     }
 
-    /// Makes a goal of the formula, and goes on as if it held.
+    /// Makes a goal of the formula, and goes on as if it held. So it must be able to hold in every run that passes the
+    /// check: what is not known has to be a symbol in it, not `false`.
     pub(super) fn require(
         &mut self,
         state: &mut State,
@@ -311,12 +306,7 @@ impl<'a> Executor<'a> {
                 if declared.mode != SiteMode::Ignored || declared.allowed.is_some() {
                     let formula = self.truth(state, condition);
                     self.claims.extend(declared.written.then_some(formula));
-                    let before = state.path;
                     self.require(state, *site, formula, None, None)?;
-                    // More memory may be initialised than is known to be, so this formula can be false in a good run.
-                    if state.path != before && declared.check == Check::Uninit && asks_of_memory(condition) {
-                        state.path = before;
-                    }
                 }
             }
             Op::Assume(condition) => {

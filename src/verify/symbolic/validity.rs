@@ -309,7 +309,8 @@ impl Executor<'_> {
         self.prover.terms.substitute(formula, &mut unset)
     }
 
-    fn entry_flags(&mut self, formula: Term) -> Vec<Term> {
+    /// The symbols in the formula that say what was initialised on entry.
+    pub fn entry_flags(&mut self, formula: Term) -> Vec<Term> {
         self.prover
             .terms
             .leaves(formula)

@@ -202,14 +202,18 @@ impl Describer<'_, '_> {
         let set = if written == Term::TRUE || was_set == Term::TRUE && stays_set == Term::TRUE {
             Expr::int(1)
         } else {
-            let flag = self.output(written, Role::Flag, Interval::BIT);
             let may_unset = self.run.log.undefined.meets(self.run.objects.get(at.object).zone);
             if !may_unset || self.run.prover.follows(exit.path, stays_set) {
-                Expr::binary(Binary::Or, flag, before)
-            } else if self.run.relying_on_callers(exit.path, set) == Term::TRUE {
-                Expr::int(1)
+                // A copy is as initialised as what it was made from.
+                let own = self.run.entry_flags(was_set);
+                let is_copy = self.run.entry_flags(set).iter().any(|flag| !own.contains(flag));
+                let ways = [written].into_iter().chain(is_copy.then_some(set));
+                ways.fold(before, |rest, way| {
+                    Expr::binary(Binary::Or, self.output(way, Role::Flag, Interval::BIT), rest)
+                })
             } else {
-                flag
+                let set = self.run.relying_on_callers(exit.path, set);
+                self.output(set, Role::Flag, Interval::BIT)
             }
         };
         let change = Change::Cell { access, value, set };

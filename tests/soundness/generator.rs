@@ -9,7 +9,10 @@ pub const PREAMBLE: &str = "\
 #include <assert.h>
 void *malloc(unsigned long); void *calloc(unsigned long, unsigned long); void free(void *);
 void *memcpy(void *, const void *, unsigned long); void *memmove(void *, const void *, unsigned long);
-void *memset(void *, int, unsigned long); unsigned long strlen(const char *);
+void *memset(void *, int, unsigned long); unsigned long strlen(const char *); void *realloc(void *, unsigned long);
+char *strcpy(char *, const char *); char *strcat(char *, const char *); char *strncpy(char *, const char *, unsigned long);
+char *strchr(const char *, int); void *memchr(const void *, int, unsigned long);
+int strcmp(const char *, const char *); int memcmp(const void *, const void *, unsigned long);
 struct pair { int first, second; };
 struct record { int key; int items[4]; unsigned low : 3; int mid : 7; short half; int *link; struct pair pair; volatile int turn; };
 struct node { int value; struct node *next; };
@@ -63,6 +66,9 @@ pub enum Feature {
     /// Counters in statics and members, which functions keep within bounds or fail to.
     State,
     Idioms,
+    /// Rarer parts of the language.
+    Corners,
+    Outside,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -132,11 +138,11 @@ pub struct Generator {
 pub fn program(seed: u64) -> String {
     use Feature::*;
     let mut random = Random(seed);
-    let usual = [(Pointers, 3), (Arrays, 3), (Globals, 3), (Loops, 3), (Idioms, 2)];
+    let usual = [(Pointers, 3), (Arrays, 3), (Globals, 3), (Loops, 3), (Idioms, 2), (Corners, 2)];
     let rare = [Records, Lists, Unions, Casts, Recursion, Heap, Library, Strings, Contracts, Unset, Indirection];
-    let all = usual
-        .into_iter()
-        .chain(rare.into_iter().chain([Callbacks, Bits, Jumps, Tables, Wide, State]).map(|feature| (feature, 1)));
+    let all = usual.into_iter().chain(
+        rare.into_iter().chain([Callbacks, Bits, Jumps, Tables, Wide, State, Outside]).map(|feature| (feature, 1)),
+    );
     let features = all.filter(|&(_, quarters)| random.below(4) < quarters).map(|entry| entry.0).collect();
     let mut generator = Generator {
         random,
@@ -153,6 +159,9 @@ pub fn program(seed: u64) -> String {
     };
     if generator.has(Callbacks) {
         generator.line("static int bump(int *p) { *p = (*p & 3) + 1; return level; } static int peek(int *p) { return level = *p; }");
+    }
+    if generator.has(Outside) {
+        generator.line(crate::outside::DEFINITIONS);
     }
     (0..2 + generator.random.below(3)).for_each(|index| generator.function(index));
     generator.driver("int drive1(void) _ecv_pre(1)");

@@ -1,4 +1,5 @@
-//! Loops and claims of the shapes that invariants are guessed for, each now and then a little wrong.
+//! Loops and claims of the shapes that invariants are guessed for, and rarer parts of the language. Each is now and
+//! then a little wrong.
 
 use crate::generator::{Feature, Generator, Kind};
 
@@ -22,8 +23,43 @@ const LOOPS: [&str; 16] = [
     "{ int left = %, *at = $; while (1 ~ left) { at[0] = at[1]; at += 2; left -= 2; } @ = left; }",
 ];
 
+/// With the marks of [`LOOPS`].
+const CORNERS: [&str; 24] = [
+    "{ int own[(# & 3) + 1]; own[0] = #; own[# & 1] = 2; @ = own[0] + (int)sizeof own; }",
+    "{ int *at = $, *end = $ + %; do { if (*at == #) continue; *at ^= 1; } while (++at ~ end); @ = (int)(end - at); }",
+    "{ int *at = $ + %; while (at > $) *--at = #; }",
+    "{ unsigned long left = (unsigned long)%; while (left--) $[left] = #; }",
+    "{ int *pick = # ~ # ? &@ : $; *pick = #; }",
+    "{ int *own = (int[]){#, 2, 3}; @ = own[# & 3]; }",
+    "{ int held = # ~ # && $[# & 1]++ > 0 ? 1 : (total = #, 2); @ = held; }",
+    "{ int *inner = &pairs[# & 3].second; @ = ((struct pair *)((char *)inner - sizeof(int)))->first; }",
+    "{ static const struct pair steps[2] = {{1, 2}, {3, 3}}; @ = table[steps[# & 1].second + (# & 1)]; }",
+    "{ union word own; own.halves[0] = (short)#; if (# ~ #) own.halves[1] = 1; @ = own.bytes[# & 3]; }",
+    "{ int own; for (int i = 0; i ~ 4; i++) ((unsigned char *)&own)[i] = (unsigned char)i; @ = own; }",
+    "{ short own[2]; char *raw = (char *)own; int k = # & 1; if (# ~ #) own[0] = own[1] = 3; else raw[k] = raw[1 - k] = 1; @ = own[0]; }",
+    "{ struct pair own, copy; own.first = #; if (# ~ #) own.second = 1; copy = own; @ = # ~ # ? copy.first : copy.second; }",
+    "{ int own[4]; memset(own, 0, (# & 3) * 2 + 2); own[1] = 1; @ = own[# & 1]; }",
+    "{ int own[2]; memcpy(own, $, (# & 1) * 4 + 3); ((char *)own)[3] = 0; @ = own[0]; }",
+    "{ struct { int count, items[]; } *own = malloc(8 + 4 * (# & 1)); if (own) { own->count = 1; own->items[# & 1] = 2; @ = own->count; } free(own); }",
+    "{ int *own = calloc(2, 4), *more = own ? realloc(own, 4 + 4 * (# & 3)) : 0; if (more) @ = more[# & 1]; free(more ? more : own); }",
+    "{ int (*row)[2] = grid; row += # & 1; (*row)[# & 1] = #; @ = row[0][1]; }",
+    "{ unsigned char most = (unsigned char)(# & 7); for (unsigned char i = 0; i ~ most; i += 2) $[i / 2] ^= 1; }",
+    "{ long long big = # & 255; big <<= # & 31; @ = (int)(big >> 8); }",
+    "{ int sum, wraps = __builtin_add_overflow(#, #, &sum); @ = wraps || sum < 0 || 4 ~ sum ? 0 : table[sum]; }",
+    "{ float ratio = (float)# / 2.0f; @ = ratio > -1.0f && ratio ~ 4.0f ? table[(int)ratio] : 0; }",
+    "{ struct { int *at; int left; } own = {$, %}, copy = own; while (0 ~ copy.left) { copy.left--; *copy.at++ = #; } @ = own.left; }",
+    "{ int *own[2] = {$, &@}; *own[# & 1] = #; own[# & 1] = own[0]; total = *own[1]; }",
+];
+
 /// `$` is a string.
-const SCANS: [&str; 5] = [
+const SCANS: [&str; 12] = [
+    "{ char own[6]; strcpy(own, $); if (# ~ #) strcat(own, $); @ = own[# & 1]; }",
+    "{ char own[4]; strncpy(own, $, (# & 1) + 2); own[3] = 0; @ = (int)strlen(own); }",
+    "{ char *at = strchr($, 'b'); if (at) { at[# & 1] = 0; @ = (int)(at - $); } }",
+    "@ = strcmp($, \"ab\") == 0 ? $[2] : $[0] == 0;",
+    "@ = memcmp($, \"abc\", # & 3) == 0;",
+    "{ char *at = memchr($, 0, (# & 3) + 1); @ = at ? (int)(at - $) : -1; }",
+    "$[(int)strlen($) - (# & 1)] = (char)(#);",
     "{ char *at = $; while (*at) at++; @ = (int)(at - $); }",
     "{ char *to = $; for (char *at = $; *at; at++) if (*at != 'a') *to++ = *at; *to = 0; }",
     "for (char *at = $; *at; at++) if (*at == 'b') at[#&1] = (char)(#);",
@@ -60,6 +96,11 @@ impl Generator {
             None => (self.random.pick(&LOOPS), self.array()),
         };
         let variable = self.simple_target()?;
+        Some(self.fill_in(form, subject, &variable) + " ;")
+    }
+
+    pub fn corner(&mut self) -> Option<String> {
+        let (form, subject, variable) = (self.random.pick(&CORNERS), self.array(), self.simple_target()?);
         Some(self.fill_in(form, subject, &variable) + " ;")
     }
 

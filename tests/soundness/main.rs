@@ -12,6 +12,7 @@ mod generator;
 mod idioms;
 mod native;
 mod oracle;
+mod outside;
 #[path = "../support/program.rs"]
 mod program;
 #[path = "../support/random.rs"]

@@ -5,12 +5,12 @@
 //! happen, which the verifier can prove only if it is wrong about one of the values.
 
 use crate::campaign::{CRASH, Tally, WRONG_PROVED, WRONG_VIOLATED};
-use crate::native;
 use crate::program::Lowered;
 use crate::random::Random;
+use crate::{native, outside};
 use std::collections::BTreeSet;
 use surec::interp::{self, Limits, Outcome, Run, Value};
-use surec::ir::{BlockId, Callee, FunctionId, Int, Op, Program, Provenance, RegId, SiteRef, Statement};
+use surec::ir::{BlockId, Callee, FunctionId, Int, Op, Program, Provenance, RegId, SiteId, SiteRef, Statement};
 use surec::settings::Settings;
 use surec::verdict::{FunctionResult, Verdict};
 use surec::witness::{Inputs, Point};
@@ -19,6 +19,8 @@ const RUNS: usize = 80;
 const DENIED_RUNS: usize = 3;
 const LIMITS: Limits = Limits { steps: 20_000 };
 const BOUNDARIES: [i32; 10] = [i32::MIN, i32::MIN + 1, -129, -2, 127, 128, 255, 256, i32::MAX - 1, i32::MAX];
+/// Which calls of `malloc` fail, in two runs out of eight.
+const REFUSALS: [&[i32]; 2] = [&[1, 0], &[0, 1, 0]];
 const SHOW: &str = "-DSHOW(value)=if (shown-- == 0) return value";
 
 pub struct Fault {
@@ -72,7 +74,8 @@ pub fn judge(template: &str, natively: bool) -> Result<Judgement, String> {
         return Err(format!("{} is called and has no body", lost.name));
     }
     let source = deny_observations(template, &showing);
-    let mut lowered = Lowered::new(&source, &[], &settings);
+    let declared = outside::without_bodies(&source);
+    let lowered = Lowered::new(&declared, &[], &settings);
     let results = surec::verify::verify(&lowered.program, &settings, None, &|_| {});
     let findings = findings(&results);
     let sites: usize = results.iter().map(|result| result.obligations.len()).sum();
@@ -82,8 +85,11 @@ pub fn judge(template: &str, natively: bool) -> Result<Judgement, String> {
     tally.add("denials", source.matches("if (a == ").count());
     let fault = results.iter().find_map(|result| wrong_result(&lowered, result));
     let mut failing = BTreeSet::new();
-    let fault = fault.or_else(|| missed_failure(&mut lowered, &findings, &mut failing, &mut tally));
-    for result in results.iter().filter(|result| !failing.contains(&result.function)) {
+    let names: Vec<String> = lowered.program.functions.iter().map(|function| function.name.clone()).collect();
+    let places = findings.iter().map(|&site| place_of(&lowered.program, site)).collect();
+    let mut whole = if declared == source { lowered } else { Lowered::new(&source, &[], &settings) };
+    let fault = fault.or_else(|| missed_failure(&mut whole, &places, &mut failing, &mut tally));
+    for result in results.iter().filter(|result| !failing.contains(&names[result.function.index()])) {
         let verdicts = || result.obligations.iter().map(|each| &each.verdict);
         tally.add("unfailing functions", usize::from(!verdicts().any(|it| matches!(it, Verdict::Violated(_)))));
         tally.add("cleared functions", usize::from(verdicts().all(is_cleared)));
@@ -126,6 +132,13 @@ fn findings(results: &[FunctionResult]) -> BTreeSet<SiteRef> {
         .collect()
 }
 
+/// What names a site both with the bodies of outside functions and without them.
+type Place = (String, SiteId);
+
+fn place_of(program: &Program, site: SiteRef) -> Place {
+    (program.function(site.function).name.clone(), site.site)
+}
+
 /// A breakdown, or a violation whose inputs do not fail at its site.
 fn wrong_result(lowered: &Lowered, result: &FunctionResult) -> Option<(&'static str, String)> {
     let name = &lowered.program.function(result.function).name;
@@ -144,29 +157,45 @@ fn wrong_result(lowered: &Lowered, result: &FunctionResult) -> Option<(&'static 
 
 fn missed_failure(
     lowered: &mut Lowered,
-    findings: &BTreeSet<SiteRef>,
-    failing: &mut BTreeSet<FunctionId>,
+    findings: &BTreeSet<Place>,
+    failing: &mut BTreeSet<String>,
     tally: &mut Tally,
 ) -> Option<(&'static str, String)> {
     let doubtful = mark_doubtful_calls(&mut lowered.program, findings);
-    for (name, values) in drivers(&lowered.program).iter().flat_map(|name| inputs().map(move |each| (name, each))) {
-        let run = drive(lowered, name, values, -1);
+    let (program, drivers) = (&lowered.program, drivers(&lowered.program));
+    for (name, (number, values)) in drivers.iter().flat_map(|name| inputs().enumerate().map(move |each| (name, each))) {
+        let mut inputs = port_inputs(lowered, name, values, -1);
+        let refusals = REFUSALS.get(7 - number % 8).map_or(&[][..], |list| list).iter().map(|&each| Int::from(each));
+        inputs.choices.extend(allocation(program).map(|point| (point, refusals.collect())));
+        let run = interp::run(program, lowered.function(name), &inputs, LIMITS);
         let Outcome::Failed { path, .. } = &run.outcome else { continue };
-        failing.extend(path.iter().map(|site| site.function));
-        if doubtful.iter().any(|point| run.choices_taken.contains_key(point)) {
+        let path: Vec<Place> = path.iter().map(|&site| place_of(program, site)).collect();
+        failing.extend(path.iter().map(|place| place.0.clone()));
+        if doubtful.iter().any(|point| run.choices_taken.contains_key(point))
+            || path.iter().any(|place| outside::is_outside(&place.0))
+        {
             continue;
         }
         tally.add("judged failures", 1);
         if !path.iter().any(|site| findings.contains(site)) {
-            return Some((WRONG_PROVED, format!("{name} on {values:?} {}", lowered.show(&run.outcome))));
+            return Some((WRONG_PROVED, format!("{name} on {values:?}, run {number}, {}", lowered.show(&run.outcome))));
         }
     }
     None
 }
 
+/// Where `malloc` chooses whether to fail.
+fn allocation(program: &Program) -> Option<Point> {
+    let function = program.function_ids().find(|&id| program.function(id).name == "malloc")?;
+    (0..).map(BlockId).zip(&program.function(function).body.as_ref()?.blocks).find_map(|(block, code)| {
+        let at = code.statements.iter().position(|statement| matches!(statement.op, Op::Choose(_)))?;
+        Some(Point { function, block, statement: at as u32 })
+    })
+}
+
 /// A run can break an inferred precondition without failing, and no verdict speaks of what it does
 /// next. So each call with a finding gets a choice before it, which a run reports having passed.
-fn mark_doubtful_calls(program: &mut Program, findings: &BTreeSet<SiteRef>) -> Vec<Point> {
+fn mark_doubtful_calls(program: &mut Program, findings: &BTreeSet<Place>) -> Vec<Point> {
     let library: Vec<bool> = program.functions.iter().map(|each| each.provenance == Provenance::Library).collect();
     let mut points = Vec::new();
     for (function, found) in (0..).map(FunctionId).zip(&mut program.functions) {
@@ -176,7 +205,7 @@ fn mark_doubtful_calls(program: &mut Program, findings: &BTreeSet<SiteRef>) -> V
         for (block, code) in (0..).map(BlockId).zip(&mut body.blocks) {
             for statement in std::mem::take(&mut code.statements) {
                 if let Op::Call(call) = &statement.op
-                    && findings.contains(&SiteRef { function, site: call.site })
+                    && findings.contains(&(found.name.clone(), call.site))
                     && !matches!(call.callee, Callee::Direct(callee) if library[callee.index()])
                 {
                     points.push(Point { function, block, statement: code.statements.len() as u32 });
@@ -208,14 +237,18 @@ fn inputs() -> impl Iterator<Item = [i32; 3]> {
     std::iter::repeat_with(move || [one(), one(), one()]).take(RUNS)
 }
 
-/// The port gives the three inputs, and then which value to show.
 fn drive(lowered: &Lowered, name: &str, values: [i32; 3], shown: i32) -> Run {
+    interp::run(&lowered.program, lowered.function(name), &port_inputs(lowered, name, values, shown), LIMITS)
+}
+
+/// The port gives the three inputs, and then which value to show.
+fn port_inputs(lowered: &Lowered, name: &str, values: [i32; 3], shown: i32) -> Inputs {
     let function = lowered.function(name);
     let entry = &lowered.program.function(function).body.as_ref().expect("a driver has a body").blocks[0];
     let reads = (0..).zip(&entry.statements).filter(|(_, statement)| matches!(statement.op, Op::VolatileLoad(..)));
     let points = reads.map(|(statement, _)| Point { function, block: BlockId(0), statement });
     let choices = points.zip(values.into_iter().chain([shown]).map(|value| vec![Int::from(value)])).collect();
-    interp::run(&lowered.program, function, &Inputs { choices, ..Inputs::default() }, LIMITS)
+    Inputs { choices, ..Inputs::default() }
 }
 
 fn deny_observations(template: &str, showing: &Lowered) -> String {

@@ -41,7 +41,9 @@ impl Generator {
         let call = if self.random.one_in(2) { format!("malloc({size})") } else { format!("calloc(1, {size})") };
         let exit = self.exit();
         self.line(format!("{declared} = {call};"));
-        self.line(format!("if (!{name}) {exit}"));
+        if !self.random.one_in(12) {
+            self.line(format!("if (!{name}) {exit}"));
+        }
         self.admit(kind, &name, kind != Kind::Array);
         if kind != Kind::Array && !self.random.one_in(4) {
             let (value, next) = (self.number(0), self.value(Kind::Node));
@@ -77,6 +79,8 @@ impl Generator {
         let text = match self.random.below(33) {
             _ if self.uses(Feature::State, 3) => self.change_state(),
             _ if self.uses(Feature::Idioms, 5) => self.idiom()?,
+            _ if self.uses(Feature::Corners, 6) => self.corner()?,
+            _ if self.uses(Feature::Outside, 4) => self.call_outside()?,
             _ if self.uses(Feature::Lists, 5) => self.change_list()?,
             _ if self.uses(Feature::Callbacks, 8) => self.use_hook(),
             0..5 => format!("{} = {};", self.place(), self.number(2)),
@@ -159,7 +163,10 @@ impl Generator {
     /// A statement that moves many bytes.
     fn bulk(&mut self) -> Option<String> {
         let ((to, count), (from, _)) = (self.array(), self.array());
-        Some(match self.random.below(8) {
+        Some(match self.random.below(11) {
+            8 => format!("pairs[{} & 3] = {};", self.number(0), self.value(Kind::Pair)),
+            9 => format!("{} = {};", self.named(Kind::Pair)?, self.value(Kind::Pair)),
+            10 => format!("{} = pairs[{} & 3];", self.named(Kind::Pair)?, self.number(0)),
             0 => format!("*{} = *{};", self.named(Kind::Record)?, self.named(Kind::Record)?),
             1 => format!("{}->pair = {};", self.named(Kind::Record)?, self.value(Kind::Pair)),
             2 => format!("*{} = *{};", self.named(Kind::Node)?, self.named(Kind::Node)?),

@@ -4,7 +4,7 @@ use super::Context;
 use super::attempt::{Attempt, Given};
 use super::infer::wording;
 use super::print::Printer;
-use super::search::{self, Findings, Fruitless, Unrolled};
+use super::search::{self, Findings, Fruitless, Searched};
 use super::summary::{Outcome, Summary};
 use super::symbolic::{Goal, Mode};
 use crate::checks::Check;
@@ -154,12 +154,7 @@ pub fn conclude(mut attempt: Attempt, unending: &BTreeSet<SiteId>) -> Verified {
     summary.open.extend(unending);
     let loops = loop_results(&mut attempt);
     let contradictions = super::vacuity::contradictions(&mut attempt.run);
-    let (findings, unrolled) = search::search(&mut attempt, &summary);
-    let (proof, fruitless) = match unrolled {
-        Unrolled::Proof(proof) => (Some(*proof), None),
-        Unrolled::Fruitless(fruitless) => (None, Some(fruitless)),
-        Unrolled::Other => (None, None),
-    };
+    let Searched { findings, proof, fruitless } = search::search(&mut attempt, &summary);
     if let Some(mut unrolled) = proof {
         // Only what was proved without the inferred precondition in both is free of it.
         unrolled.required.extend(

@@ -53,12 +53,12 @@ struct Search {
     budget: u64,
 }
 
-/// What came of unrolling, besides findings.
-pub enum Unrolled<'a> {
+#[derive(Default)]
+pub struct Searched<'a> {
+    pub findings: Findings,
     /// An attempt that covers every run, and leaves less open than induction did.
-    Proof(Box<Attempt<'a>>),
-    Fruitless(Box<Fruitless>),
-    Other,
+    pub proof: Option<Attempt<'a>>,
+    pub fruitless: Option<Box<Fruitless>>,
 }
 
 /// An unrolling that gave only depths. It reads the body of every callee, however far down, so the cache keeps it
@@ -82,12 +82,12 @@ impl Unrolling {
     /// Its depths, if it gives nothing else.
     pub fn repeat(&self, context: &Context) -> Option<Depths> {
         let mut search = self.start.clone();
-        let has_proof = search.deepen(context, &self.pre).is_some();
-        (!has_proof && search.failures() == self.start.failures()).then_some(search.findings.depths)
+        let proof = search.deepen(context, &self.pre);
+        search.is_fruitless_since(&self.start, proof.as_ref()).then_some(search.findings.depths)
     }
 }
 
-pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Unrolled<'a>) {
+pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> Searched<'a> {
     let (context, id) = (attempt.run.context, attempt.run.function);
     let function = context.program.function(id);
     let checked = |site: &SiteId| {
@@ -96,7 +96,7 @@ pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Un
     let wanted: BTreeSet<SiteId> = summary.open.iter().copied().filter(checked).collect();
     let is_drafted = |site: &SiteId| context.settings.drafting && context.program.is_added(function.site(*site).loc);
     if wanted.is_empty() || wanted.iter().any(is_drafted) {
-        return (Findings::default(), Unrolled::Other);
+        return Searched::default();
     }
     let reads_entry = attempt.run.objects.iter().any(|object| object.kind == Kind::Entry);
     let budget = if !context.is_closed(id) && reads_entry
@@ -156,14 +156,15 @@ pub fn search<'a>(attempt: &mut Attempt<'a>, summary: &Summary) -> (Findings, Un
     let start = (context.keeps_unrolling_apart && !search.wanted.is_empty()).then(|| search.clone());
     let mut deepen = || search.deepen(context, &summary.pre);
     let (proof, reads) = if start.is_some() { watch(context.program, deepen) } else { (deepen(), Vec::new()) };
-    if let Some(start) = start.filter(|start| proof.is_none() && start.failures() == search.failures()) {
+    if let Some(start) = start.filter(|start| search.is_fruitless_since(start, proof.as_ref())) {
         let (unrolling, depths) = (Unrolling { start, pre: summary.pre.clone() }, search.findings.depths.clone());
-        return (search.findings, Unrolled::Fruitless(Box::new(Fruitless { unrolling, depths, reads: Some(reads) })));
+        let fruitless = Some(Box::new(Fruitless { unrolling, depths, reads: Some(reads) }));
+        return Searched { findings: search.findings, proof: None, fruitless };
     }
     reads.into_iter().for_each(Read::note);
     let is_better =
         |proof: &Attempt| proof.open_sites().len() < summary.open.len() && proof.open_sites().is_subset(&summary.open);
-    (search.findings, proof.filter(is_better).map_or(Unrolled::Other, |proof| Unrolled::Proof(Box::new(proof))))
+    Searched { findings: search.findings, proof: proof.filter(is_better), fruitless: None }
 }
 
 /// The external functions from which [`from_callers`] starts.
@@ -255,8 +256,9 @@ fn rests_on_memory(run: &mut Executor, goal: &Goal) -> bool {
 }
 
 impl Search {
-    fn failures(&self) -> usize {
-        self.findings.violations.len() + self.findings.suspects.len()
+    fn is_fruitless_since(&self, start: &Search, proof: Option<&Attempt>) -> bool {
+        let failures = |search: &Search| search.findings.violations.len() + search.findings.suspects.len();
+        proof.is_none() && failures(self) == failures(start)
     }
 
     fn deepen<'a>(&mut self, context: &'a Context<'a>, pre: &[Requirement]) -> Option<Attempt<'a>> {

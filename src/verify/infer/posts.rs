@@ -3,7 +3,7 @@
 use super::{comparisons, subjects, those_that_hold};
 use crate::ir::RegId;
 use crate::logic::{Answer, Effort, Interval, Memo, Node, Path, Term, Terms};
-use crate::verify::symbolic::{Executor, Meaning, Memory, Pointer, Probe, Scalar, Shape, Trace, Value, Variable};
+use crate::verify::symbolic::{Executor, Meaning, Memory, Pointer, Probe, Scalar, Shape, Value, Variable};
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
@@ -185,7 +185,8 @@ fn candidates(run: &mut Executor, open: &[Output], renewed: &Renewed) -> Vec<Ter
     let any_limit = run.context.in_cycle(run.function) || run.prover.patient;
     let mut candidates = IndexSet::new();
     let terms = &mut run.prover.terms;
-    let starts = run.trace.loops.iter().flat_map(|found| &found.variables).map(|variable| variable.entry);
+    let variables: Vec<Variable> = run.trace.loops.iter().flat_map(|found| found.variables.clone()).collect();
+    let starts = variables.iter().map(|variable| variable.entry);
     let mut tested = FxHashSet::default();
     terms.walk(run.trace.conditions.iter().copied().chain(starts), |term| tested.insert(term));
     let tests = comparisons(terms, run.trace.conditions.iter().copied(), MAX_TESTS);
@@ -207,7 +208,7 @@ fn candidates(run: &mut Executor, open: &[Output], renewed: &Renewed) -> Vec<Ter
         }
         let is_flag = matches!(output.role, Role::Flag | Role::NullResult)
             || output.role == Role::Result && is_code(terms, output.value);
-        let related = if is_flag { FxHashSet::default() } else { related(terms, &run.trace, &tests, output.value) };
+        let related = if is_flag || any_limit { FxHashSet::default() } else { related(terms, &variables, &tests, output.value) };
         let own = limits
             .iter()
             .filter(|&&limit| !is_flag && (any_limit || terms.value(limit).is_some() || related.contains(&limit)));
@@ -259,13 +260,12 @@ fn sources(terms: &Terms, variables: &[Variable], number: Term) -> Vec<Term> {
 }
 
 /// What the value is made of, and what that is compared with, directly or by way of one other value.
-fn related(terms: &Terms, trace: &Trace, tests: &[Vec<Term>], value: Term) -> FxHashSet<Term> {
-    let variables: Vec<Variable> = trace.loops.iter().flat_map(|found| found.variables.clone()).collect();
-    let mut related: FxHashSet<Term> = sources(terms, &variables, value).into_iter().collect();
+fn related(terms: &Terms, variables: &[Variable], tests: &[Vec<Term>], value: Term) -> FxHashSet<Term> {
+    let mut related: FxHashSet<Term> = sources(terms, variables, value).into_iter().collect();
     for _ in 0..2 {
         let compared = tests.iter().filter(|test| test.iter().any(|it| related.contains(it))).flatten();
         let new: FxHashSet<Term> = compared.copied().filter(|it| !related.contains(it)).collect();
-        related.extend(new.into_iter().flat_map(|it| sources(terms, &variables, it)));
+        related.extend(new.into_iter().flat_map(|it| sources(terms, variables, it)));
     }
     related
 }

@@ -44,6 +44,12 @@ impl Precondition {
         self.clauses.push(Clause { formula, words, origin, switch });
     }
 
+    /// Supposes an invariant at the head of the loop with this index in the trace.
+    fn keep(&mut self, run: &mut Executor, index: usize, invariant: Term) {
+        let switch = run.prover.facts.attach(&mut run.prover.terms, run.trace.loops[index].head.path, invariant);
+        self.kept.push((index, invariant, switch));
+    }
+
     pub fn switch(&self, run: &mut Executor, clause: usize, on: bool) {
         run.prover.facts.set(self.clauses[clause].switch, on);
     }
@@ -88,11 +94,7 @@ impl Precondition {
         for (index, found) in run.trace.loops.clone().iter().enumerate().filter(|it| it.1.head.path <= goal.path) {
             for &clause in &clauses {
                 let (Some(kept), Some(back)) = (cells::kept_by(run, found, clause), &found.back) else { continue };
-                self.kept.push((
-                    index,
-                    kept.head,
-                    run.prover.facts.attach(&mut run.prover.terms, found.head.path, kept.head),
-                ));
+                self.keep(run, index, kept.head);
                 owed.extend([(found.entry.path, kept.entry), (back.path, kept.next)]);
             }
         }
@@ -211,8 +213,7 @@ impl Precondition {
             if head != clause {
                 let [entry, next] = [found.reading(true), found.reading(false)]
                     .map(|mut values| run.prover.terms.substitute(head, &mut values));
-                let switch = run.prover.facts.attach(&mut run.prover.terms, found.head.path, head);
-                self.kept.push((index, head, switch));
+                self.keep(run, index, head);
                 if !(run.prover.proves(found.entry.path, entry, Effort::Light)
                     && run.prover.proves(back.path, next, Effort::Light))
                 {

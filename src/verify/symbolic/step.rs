@@ -82,12 +82,13 @@ impl<'a> Executor<'a> {
             }
         }
         self.statements += block.statements.len() as u64 + 1;
+        let mut failed = None;
         for (index, statement) in (0..).zip(&block.statements) {
             self.point = Point { function, block: id, statement: index };
             let outer = self.enter_frames(statement);
             self.writing_volatile = statement.volatile;
             let before = state.path;
-            let flow = self.step(&mut state, &statement.op);
+            let flow = self.step(&mut state, &statement.op, &mut failed);
             if self.context.explained.is_some() {
                 self.remark_on(statement, before, &state);
             }
@@ -276,7 +277,27 @@ impl<'a> Executor<'a> {
         if formula == Term::FALSE { Err(Ended) } else { Ok(()) }
     }
 
-    fn step(&mut self, state: &mut State, op: &Op) -> Flow {
+    /// `failed` is the operation that has just failed outright. No run gets to the checks of what is made of it.
+    fn check(&mut self, state: &mut State, site: SiteId, condition: &Expr, failed: &mut Option<&'a str>) -> Flow {
+        let declared = self.current().site(site);
+        let is_moot = !declared.written && failed.is_some_and(|operand| declared.text.contains(operand));
+        if is_moot || declared.mode == SiteMode::Ignored && declared.allowed.is_none() {
+            return Ok(());
+        }
+        let (formula, failures) = (self.truth(state, condition), self.failed_checks);
+        self.claims.extend(declared.written.then_some(formula));
+        self.require(state, site, formula, None, None)?;
+        if self.failed_checks > failures && !declared.written && declared.mode == SiteMode::Checked {
+            let failure = self.prover.terms.not(formula);
+            if self.prover.evident(state.path, failure) {
+                *failed = Some(&declared.text);
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, state: &mut State, op: &Op, failed: &mut Option<&'a str>) -> Flow {
+        *failed = failed.filter(|_| matches!(op, Op::Check(..)));
         match op {
             Op::Assign(register, value) => {
                 let value = self.value(state, value);
@@ -301,14 +322,7 @@ impl<'a> Executor<'a> {
                 let value = self.choose(state.path, self.shape_of(*register), false);
                 state.assign(*register, value);
             }
-            Op::Check(site, condition) => {
-                let declared = self.current().site(*site);
-                if declared.mode != SiteMode::Ignored || declared.allowed.is_some() {
-                    let formula = self.truth(state, condition);
-                    self.claims.extend(declared.written.then_some(formula));
-                    self.require(state, *site, formula, None, None)?;
-                }
-            }
+            Op::Check(site, condition) => self.check(state, *site, condition, failed)?,
             Op::Assume(condition) => {
                 let formula = self.truth(state, condition);
                 self.claims.push(formula);

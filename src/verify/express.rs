@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 /// A larger term is named, so that what terms share is not spelt out twice.
 const NAMED_SIZE: u32 = 10;
 /// Where nothing can be named, shared terms are spelt out each time, and could double at every level.
-const MAX_NODES: usize = 10_000;
+const MAX_SIZE: u32 = 10_000;
 
 #[derive(Default)]
 pub struct Expresser {
@@ -39,6 +39,9 @@ impl Expresser {
         if let Some(known) = self.known.get(&term) {
             return Some(known.clone());
         }
+        if !self.open && run.prover.terms.size(term) > MAX_SIZE {
+            return None;
+        }
         let closed = !self.binders.iter().any(|&variable| run.prover.terms.mentions(term, variable));
         let expr = match self.structure(run, term) {
             Some(expr) if self.open && closed && run.prover.terms.size(term) > NAMED_SIZE => {
@@ -48,13 +51,6 @@ impl Expresser {
             None if self.open && closed => self.unknown(run, term),
             None => return None,
         };
-        if !self.open {
-            let mut nodes = 0;
-            expr.walk(&mut |_| nodes += 1);
-            if nodes > MAX_NODES {
-                return None;
-            }
-        }
         if closed {
             self.known.insert(term, expr.clone());
         }

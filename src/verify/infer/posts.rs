@@ -208,7 +208,8 @@ fn candidates(run: &mut Executor, open: &[Output], renewed: &Renewed) -> Vec<Ter
         }
         let is_flag = matches!(output.role, Role::Flag | Role::NullResult)
             || output.role == Role::Result && is_code(terms, output.value);
-        let related = if is_flag || any_limit { FxHashSet::default() } else { related(terms, &variables, &tests, output.value) };
+        let related =
+            if is_flag || any_limit { FxHashSet::default() } else { related(terms, &variables, &tests, output.value) };
         let own = limits
             .iter()
             .filter(|&&limit| !is_flag && (any_limit || terms.value(limit).is_some() || related.contains(&limit)));

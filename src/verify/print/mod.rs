@@ -45,6 +45,7 @@ pub struct Printer<'r, 'a> {
     binders: usize,
 }
 
+/// Terms share their parts and text does not, so a term of a few levels could fill all memory.
 const MAX_SIZE: u32 = 400;
 
 impl<'r, 'a> Printer<'r, 'a> {
@@ -66,7 +67,7 @@ impl<'r, 'a> Printer<'r, 'a> {
     /// `None` for a term that the language cannot say.
     pub fn print(&mut self, term: Term) -> Option<String> {
         let term = if self.run.prover.terms.size(term) <= MAX_SIZE { self.with_equal_pointers(term) } else { term };
-        (self.run.prover.terms.size(term) <= MAX_SIZE).then(|| self.text(term)).flatten().map(|text| text.0)
+        self.text(term).map(|text| text.0)
     }
 
     pub fn operand_of_comparison(&mut self, term: Term, limit: u32) -> Option<String> {
@@ -83,14 +84,11 @@ impl<'r, 'a> Printer<'r, 'a> {
     }
 
     fn text(&mut self, term: Term) -> Option<Text> {
-        // A pointer is one small term, but its text repeats how it was reached, and can double with each link.
-        const MAX_LENGTH: usize = 20_000;
-        self.unlimited_text(term).filter(|text| text.0.len() <= MAX_LENGTH)
-    }
-
-    fn unlimited_text(&mut self, term: Term) -> Option<Text> {
         if let Some(name) = self.names.get(&term) {
             return Some(name.clone());
+        }
+        if self.run.prover.terms.size(term) > MAX_SIZE {
+            return None;
         }
         let int = |printer: &mut Self, value| printer.run.prover.terms.int(value);
         Some(match self.run.prover.terms.node(term).clone() {

@@ -41,6 +41,22 @@ static int (*hook)(int *);
 pub const VARIABLES: &str =
     "total level table cursor shared last grid pairs slots wide narrow head ring depth tick chain hook";
 
+/// Shallow unrolling is quick, and leaves the most to induction.
+const FLAGS: [&str; 12] = [
+    "--unroll 8",
+    "--unroll 8",
+    "--unroll 8",
+    "--unroll 8",
+    "--unroll 8",
+    "--unroll 2",
+    "--unroll 2",
+    "--unroll 1",
+    "--unroll 100",
+    "--unroll 8 --require-contracts",
+    "--unroll 8 -- -m32",
+    "--unroll 8 -- -funsigned-char",
+];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Feature {
     Pointers,
@@ -69,6 +85,7 @@ pub enum Feature {
     /// Rarer parts of the language.
     Corners,
     Outside,
+    Interrupts,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -138,7 +155,7 @@ pub struct Generator {
 pub fn program(seed: u64) -> String {
     use Feature::*;
     let mut random = Random(seed);
-    let usual = [(Pointers, 3), (Arrays, 3), (Globals, 3), (Loops, 3), (Idioms, 2), (Corners, 2)];
+    let usual = [(Pointers, 3), (Arrays, 3), (Globals, 3), (Loops, 3), (Idioms, 2), (Corners, 2), (Interrupts, 2)];
     let rare = [Records, Lists, Unions, Casts, Recursion, Heap, Library, Strings, Contracts, Unset, Indirection];
     let all = usual.into_iter().chain(
         rare.into_iter().chain([Callbacks, Bits, Jumps, Tables, Wide, State, Outside]).map(|feature| (feature, 1)),
@@ -157,6 +174,11 @@ pub fn program(seed: u64) -> String {
         text: PREAMBLE.into(),
         depth: 0,
     };
+    let flags = generator.random.pick(&FLAGS);
+    generator.line(format!("// flags: {flags}"));
+    if generator.has(State) && generator.has(Interrupts) {
+        generator.interrupt_handler();
+    }
     if generator.has(Callbacks) {
         generator.line("static int bump(int *p) { *p = (*p & 3) + 1; return level; } static int peek(int *p) { return level = *p; }");
     }
@@ -332,12 +354,18 @@ impl Generator {
     }
 
     fn show(&mut self) {
+        if self.has(Feature::State) {
+            // An assertion cannot read what is volatile.
+            self.line("int last_tick = tick, last_turn = shared.turn;");
+        }
         if self.has(Feature::Tables) {
             let cells = ["grid[0][1]", "grid[1][0]", "pairs[0].first", "pairs[1].second", "*slots[0]", "*slots[1]"];
             cells.iter().for_each(|cell| self.line(format!("SHOW({cell});")));
         }
         if self.has(Feature::State) {
-            ["head", "depth", "ring[0]", "chain == 0"].iter().for_each(|value| self.line(format!("SHOW({value});")));
+            ["head", "depth", "last_tick", "last_turn", "ring[0]", "chain == 0"]
+                .iter()
+                .for_each(|value| self.line(format!("SHOW({value});")));
         }
         if self.has(Feature::Wide) {
             ["wide", "wide >> 32", "narrow"].iter().for_each(|value| self.line(format!("SHOW({value});")));

@@ -10,7 +10,7 @@ use crate::random::Random;
 use crate::{native, outside};
 use std::collections::BTreeSet;
 use surec::interp::{self, Limits, Outcome, Run, Value};
-use surec::ir::{BlockId, Callee, FunctionId, Int, Op, Program, Provenance, RegId, SiteId, SiteRef, Statement};
+use surec::ir::{BlockId, Callee, FunctionId, Int, Op, Program, Provenance, RegId, SiteRef, Statement};
 use surec::settings::Settings;
 use surec::verdict::{FunctionResult, Verdict};
 use surec::witness::{Inputs, Point};
@@ -34,19 +34,20 @@ pub struct Judgement {
     pub tally: Tally,
 }
 
-fn settings() -> Settings {
-    Settings { unroll: 8, ..Settings::default() }
-}
-
-fn showing(template: &str) -> Result<Lowered, String> {
-    Lowered::read(template, &[SHOW], &settings())
+/// The settings and the compiler's flags that the program's line `// flags:` gives.
+fn options(source: &str) -> (Settings, Vec<&str>) {
+    let line = source.lines().find_map(|line| line.strip_prefix("// flags: ")).unwrap_or_default();
+    let (own, flags) = line.split_once(" -- ").unwrap_or((line, ""));
+    let unroll = own.split(' ').find_map(|word| word.parse().ok()).unwrap_or(Settings::default().unroll);
+    let settings = Settings { unroll, require_contracts: own.contains("--require-contracts"), ..Settings::default() };
+    (settings, flags.split_whitespace().collect())
 }
 
 /// Only the generator rests on this reading, so it spares the preprocessor's process.
 fn without_showing(template: &str) -> Result<Lowered, String> {
     let text =
         template.replace("#include", "#pragma").replace(" SHOW(", " (void)(").replace(" assert(", " _surec_assert(");
-    Lowered::of(&surec::frontend::parse_preprocessed(text.as_bytes())?, &settings())
+    Lowered::of(&surec::frontend::parse_preprocessed(text.as_bytes())?, &options(template).0)
 }
 
 /// For each driver that fails on every input, the lines on the way to one failure, innermost first.
@@ -66,16 +67,16 @@ pub fn fatal_lines(template: &str) -> Result<Vec<usize>, String> {
 }
 
 pub fn judge(template: &str, natively: bool) -> Result<Judgement, String> {
-    let settings = settings();
-    let showing = showing(template)?;
+    let (settings, flags) = options(template);
+    let showing = Lowered::read(template, &[&flags[..], &[SHOW]].concat(), &settings)?;
     if let Some(lost) =
         showing.program.functions.iter().find(|it| it.provenance == Provenance::User && it.body.is_none())
     {
         return Err(format!("{} is called and has no body", lost.name));
     }
     let source = deny_observations(template, &showing);
-    let declared = outside::without_bodies(&source);
-    let lowered = Lowered::new(&declared, &[], &settings);
+    let declared = outside::hidden(&source);
+    let lowered = Lowered::new(&declared, &flags, &settings);
     let results = surec::verify::verify(&lowered.program, &settings, None, &|_| {});
     let findings = findings(&results);
     let sites: usize = results.iter().map(|result| result.obligations.len()).sum();
@@ -87,14 +88,14 @@ pub fn judge(template: &str, natively: bool) -> Result<Judgement, String> {
     let mut failing = BTreeSet::new();
     let names: Vec<String> = lowered.program.functions.iter().map(|function| function.name.clone()).collect();
     let places = findings.iter().map(|&site| place_of(&lowered.program, site)).collect();
-    let mut whole = if declared == source { lowered } else { Lowered::new(&source, &[], &settings) };
+    let mut whole = if declared == source { lowered } else { Lowered::new(&source, &flags, &settings) };
     let fault = fault.or_else(|| missed_failure(&mut whole, &places, &mut failing, &mut tally));
     for result in results.iter().filter(|result| !failing.contains(&names[result.function.index()])) {
         let verdicts = || result.obligations.iter().map(|each| &each.verdict);
         tally.add("unfailing functions", usize::from(!verdicts().any(|it| matches!(it, Verdict::Violated(_)))));
         tally.add("cleared functions", usize::from(verdicts().all(is_cleared)));
     }
-    let runs = if natively { good_runs(template, &showing) } else { Vec::new() };
+    let runs = if natively && flags.is_empty() { good_runs(template, &showing) } else { Vec::new() };
     tally.add("native runs", runs.len());
     let source = if fault.is_some() { source } else { template.to_owned() };
     let fault = fault.or_else(|| native::difference(template, SHOW, &runs));
@@ -132,11 +133,23 @@ fn findings(results: &[FunctionResult]) -> BTreeSet<SiteRef> {
         .collect()
 }
 
-/// What names a site both with the bodies of outside functions and without them.
-type Place = (String, SiteId);
+/// What names a site both with and without the code that the verifier does not see.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    function: String,
+    check: &'static str,
+    /// Its line and column, and how many like it come before.
+    at: (u32, u32, usize),
+}
 
 fn place_of(program: &Program, site: SiteRef) -> Place {
-    (program.function(site.function).name.clone(), site.site)
+    let (function, own) = (program.function(site.function), program.site(site));
+    let alike = function.sites[..site.site.index()].iter().filter(|it| (it.check, it.loc) == (own.check, own.loc));
+    Place {
+        function: function.name.clone(),
+        check: own.check.name(),
+        at: (own.loc.line, own.loc.column, alike.count()),
+    }
 }
 
 /// A breakdown, or a violation whose inputs do not fail at its site.
@@ -170,9 +183,9 @@ fn missed_failure(
         let run = interp::run(program, lowered.function(name), &inputs, LIMITS);
         let Outcome::Failed { path, .. } = &run.outcome else { continue };
         let path: Vec<Place> = path.iter().map(|&site| place_of(program, site)).collect();
-        failing.extend(path.iter().map(|place| place.0.clone()));
+        failing.extend(path.iter().map(|place| place.function.clone()));
         if doubtful.iter().any(|point| run.choices_taken.contains_key(point))
-            || path.iter().any(|place| outside::is_outside(&place.0))
+            || path.iter().any(|place| outside::is_outside(&place.function))
         {
             continue;
         }
@@ -197,6 +210,13 @@ fn allocation(program: &Program) -> Option<Point> {
 /// next. So each call with a finding gets a choice before it, which a run reports having passed.
 fn mark_doubtful_calls(program: &mut Program, findings: &BTreeSet<Place>) -> Vec<Point> {
     let library: Vec<bool> = program.functions.iter().map(|each| each.provenance == Provenance::Library).collect();
+    let calls = program.function_ids().flat_map(|function| {
+        program.function(function).statements().filter_map(move |statement| match &statement.op {
+            Op::Call(call) => Some(SiteRef { function, site: call.site }),
+            _ => None,
+        })
+    });
+    let findings: BTreeSet<SiteRef> = calls.filter(|&call| findings.contains(&place_of(program, call))).collect();
     let mut points = Vec::new();
     for (function, found) in (0..).map(FunctionId).zip(&mut program.functions) {
         let (Some(body), Some(model)) = (&mut found.body, found.registers.first().cloned()) else { continue };
@@ -205,7 +225,7 @@ fn mark_doubtful_calls(program: &mut Program, findings: &BTreeSet<Place>) -> Vec
         for (block, code) in (0..).map(BlockId).zip(&mut body.blocks) {
             for statement in std::mem::take(&mut code.statements) {
                 if let Op::Call(call) = &statement.op
-                    && findings.contains(&(found.name.clone(), call.site))
+                    && findings.contains(&SiteRef { function, site: call.site })
                     && !matches!(call.callee, Callee::Direct(callee) if library[callee.index()])
                 {
                     points.push(Point { function, block, statement: code.statements.len() as u32 });

@@ -1,8 +1,10 @@
-//! Functions whose bodies a run has and the verifier does not. Each does only what is assumed of such a function.
+//! What a run has and the verifier does not see: some functions' bodies, and the moments of interrupts. They do only
+//! what is assumed of them.
 
 use crate::generator::{Generator, Kind};
 
 const PREFIX: &str = "outside_";
+pub const INTERRUPT: &str = "outside_interrupt();";
 
 pub const DEFINITIONS: &str = "\
 int outside_get(void) { return total++ & 7; }
@@ -22,16 +24,32 @@ pub fn is_outside(name: &str) -> bool {
     name.starts_with(PREFIX)
 }
 
-/// Keeps every line in its place.
-pub fn without_bodies(source: &str) -> String {
+/// The source that the verifier gets. Every token of it stays in its place.
+pub fn hidden(source: &str) -> String {
     let declared = |line: &str| match line.split_once(" {") {
         Some((head, _)) if DEFINITIONS.lines().any(|definition| definition == line) => format!("{head};\n"),
         _ => format!("{line}\n"),
     };
-    source.lines().map(declared).collect()
+    source.replace(INTERRUPT, &format!("{:1$}", ";", INTERRUPT.len())).lines().map(declared).collect()
 }
 
 impl Generator {
+    pub fn interrupt_handler(&mut self) {
+        let forms = [
+            "@ = (@ + 1) & 3;",
+            "@ = (@ + 1) & 3;",
+            "if (@ < 3) @++;",
+            "if (@ < 4) @++;",
+            "@ = @ == 3 ? 0 : @ + 1;",
+            "if (@ > 0) @--;",
+            "if (@ + 1 < shared.key) @++;",
+            "@ = head;",
+            "@ = 5; @ = 0;",
+        ];
+        let stores = ["tick", "shared.turn"].map(|counter| self.random.pick(&forms).replace('@', counter));
+        self.line(format!("void {PREFIX}interrupt(void) {{ {} }}", stores.join(" ")));
+    }
+
     pub fn call_outside(&mut self) -> Option<String> {
         let target = self.simple_target()?;
         let (name, kinds): (&str, &[Kind]) = self.random.pick(&[

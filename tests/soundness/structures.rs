@@ -1,6 +1,7 @@
 //! Statements on state that outlives a call: counters that index arrays, lists and a stored callback.
 
 use crate::generator::{Feature, Generator, Kind};
+use crate::outside::INTERRUPT;
 
 impl Generator {
     /// Most forms keep a counter within its array.
@@ -25,6 +26,15 @@ impl Generator {
         let risky =
             ["@++;", "@ = #;", "@ = (@ + 1) % 5;", "if (@ < 4) $[@++] = #;", "if (@ >= 4) @ = 0;", "@ = head + 1;"];
         let form = if self.random.one_in(5) { self.random.pick(&risky) } else { self.random.pick(&keeping) };
+        let raced = [
+            "!",
+            "if (@ < 4) { ! total = $[@]; }",
+            "@ = 0; ! total = 12 / (1 - @);",
+            "{ int seen = @; ! total = 12 / (seen == @); }",
+            "! total = $[@];",
+        ];
+        let is_raced = (counter == "tick" || counter.ends_with("turn")) && self.uses(Feature::Interrupts, 2);
+        let form = if is_raced { self.random.pick(&raced).replace('!', INTERRUPT) + " ;" } else { form.into() };
         form.replace('@', &counter).replace('$', &array).replace('#', &self.number(1))
     }
 

@@ -4,8 +4,10 @@ use super::anchors::{Anchor, function_anchor, loop_anchor};
 use super::{Trial, faulty_addition};
 use crate::checks::Check;
 use crate::frontend::Addition;
+use crate::ir::FunctionId;
 use crate::ir::{Function, SiteMode};
 use crate::verdict::{Clause, FunctionResult, Obligation, Verdict};
+use crate::verify::Scope;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A frame that always holds. With none, `--require-contracts` would allow writes to the parameters' targets only.
@@ -132,7 +134,7 @@ pub enum Purpose {
 pub fn settle(
     first: &Trial,
     read: impl Fn(&[Addition]) -> Trial,
-    verify: impl Fn(&Trial, Purpose) -> Vec<FunctionResult>,
+    verify: impl Fn(&Trial, Purpose, Scope) -> Vec<FunctionResult>,
 ) -> (Vec<Proposal>, Vec<Proposal>) {
     let (mut kept, mut withheld) = pass(first, Vec::new(), &read, &verify);
     // What was left out may verify beside what was added since.
@@ -159,9 +161,9 @@ fn pass(
     first: &Trial,
     written: Vec<Proposal>,
     read: &impl Fn(&[Addition]) -> Trial,
-    verify: &impl Fn(&Trial, Purpose) -> Vec<FunctionResult>,
+    verify: &impl Fn(&Trial, Purpose, Scope) -> Vec<FunctionResult>,
 ) -> (Vec<Proposal>, Vec<Proposal>) {
-    let results = verify(first, Purpose::Inferring);
+    let results = verify(first, Purpose::Inferring, Scope::All);
     let is_clear =
         |result: &&FunctionResult| findings(first.program.function(result.function), result).next().is_none();
     let cleared: BTreeSet<_> =
@@ -187,16 +189,20 @@ fn pass(
         let trial = read(&kept.iter().map(Proposal::addition).collect::<Vec<_>>());
         failed = unreadable(&trial, first, kept.len());
         if failed.is_empty() {
-            let results = verify(&trial, Purpose::Drafting);
+            let results = verify(&trial, Purpose::Drafting, Scope::All);
             failed = refuted(&trial, &results, &kept, &cleared);
             if failed.is_empty() {
                 fresh = tried.untried(proposals(&trial, &results));
             }
             if failed.is_empty() && fresh.is_empty() {
-                failed = refuted(&trial, &verify(&trial, Purpose::ContractsAlone), &kept, &BTreeSet::new());
-                failed.retain(|&at| {
-                    matches!(kept[at].kind, Kind::Keep | Kind::Post) && cleared.contains(&kept[at].owner)
-                });
+                let is_claim =
+                    |it: &Proposal| matches!(it.kind, Kind::Keep | Kind::Post) && cleared.contains(&it.owner);
+                let owners: BTreeSet<_> = kept.iter().filter(|it| is_claim(it)).map(|it| &it.owner).collect();
+                let is_owner = |&id: &FunctionId| owners.contains(&owner(&trial, trial.program.function(id)));
+                let functions: Vec<_> = trial.program.function_ids().filter(is_owner).collect();
+                let results = verify(&trial, Purpose::ContractsAlone, Scope::Functions(&functions));
+                failed = refuted(&trial, &results, &kept, &BTreeSet::new());
+                failed.retain(|&at| is_claim(&kept[at]));
             }
         }
     }

@@ -36,14 +36,14 @@ pub fn annotate(write: bool, options: AnalysisOptions, jobserver: &Jobserver) ->
     session.store = session.store.take().or_else(|| Store::open(scratch.path(), u64::MAX));
     let trial = read(&session, &[]);
     let status = print_errors(&session, &trial);
-    let verify = |Trial { program, .. }: &Trial, purpose| {
+    let verify = |Trial { program, .. }: &Trial, purpose, scope: Scope| {
         let require_contracts = session.settings.require_contracts || purpose == Purpose::ContractsAlone;
         let settings =
             Settings { drafting: purpose == Purpose::Drafting, require_contracts, ..session.settings.clone() };
         session
             .workers
             .pool
-            .install(|| analysis::with_job(&session, program, Scope::All, |job| job.verify(program, &settings)))
+            .install(|| analysis::with_job(&session, program, scope, |job| job.verify(program, &settings)))
     };
     let (mut kept, withheld) = annotate::settle(&trial, |additions| read(&session, additions), verify);
     // A header outside the project is somebody else's.

@@ -17,7 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 COPY = ROOT / "target" / "mutations"
 # Cheapest first.
-SUITES = ["surec", "interpreter", "cases", "soundness", "differential"]
+SUITES = ["surec", "interpreter", "cases", "soundness", "differential", "workflows"]
 SWITCH = """
 pub(crate) fn mutated(name: &str) -> bool {
     static CHOSEN: std::sync::LazyLock<String> =

@@ -18,10 +18,11 @@ ROOT = Path(__file__).resolve().parents[2]
 COPY = ROOT / "target" / "mutations"
 # Cheapest first.
 SUITES = ["surec", "interpreter", "cases", "soundness", "differential", "workflows"]
+# The choice is in a file, because some tests give surec an empty environment.
 SWITCH = """
 pub(crate) fn mutated(name: &str) -> bool {
     static CHOSEN: std::sync::LazyLock<String> =
-        std::sync::LazyLock::new(|| std::env::var("SUREC_MUTATION").unwrap_or_default());
+        std::sync::LazyLock::new(|| std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/chosen")).unwrap());
     *CHOSEN == name
 }
 """
@@ -67,7 +68,8 @@ def build(mutations: list[Mutation]) -> dict[str, str]:
 
 
 def first_to_fail(executables: dict[str, str], mutation: str) -> str | None:
-    environment = os.environ | {"SUREC_MUTATION": mutation, "SUREC_CACHE_DIR": str(COPY / "target/cache")}
+    (COPY / "chosen").write_text(mutation)
+    environment = os.environ | {"SUREC_CACHE_DIR": str(COPY / "target/cache")}
     shutil.rmtree(environment["SUREC_CACHE_DIR"], ignore_errors=True)
     for suite in SUITES:
         if subprocess.run([executables[suite]], cwd=COPY, env=environment, capture_output=True).returncode != 0:

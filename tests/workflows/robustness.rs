@@ -152,6 +152,19 @@ fn large_generated_code_is_verified_to_its_end() {
 }
 
 #[test]
+fn a_long_chain_of_copies_that_may_overlap_ends_within_the_cap() {
+    let copy = "pairs[input & 3] = pairs[input & 3];";
+    let shift = "memmove((char *)pairs + (input & 7), (char *)pairs + (input & 7), input & 15);";
+    for body in [format!("for (int i = 0; i < 90; i++) {copy}"), shift.repeat(200)] {
+        let source = format!(
+            "#include <string.h>\nextern volatile unsigned char input;\nstruct {{ int a, b; }} pairs[4];\n\
+             int main(void) {{ {body} return 10 / (pairs[0].a + input * input - 4); }}"
+        );
+        Sandbox::with(&[("a.c", &source)]).sh(&format!("{CAPPED} --format gcc")).exits(1).says("[div-zero]");
+    }
+}
+
+#[test]
 fn code_past_a_limit_is_refused_and_the_rest_is_checked() {
     let doubled_structs = lines(40, |n| format!("struct s{} {{ struct s{n} a, b; }};", n + 1));
     let doubled_functions = lines(40, |n| format!("typedef void (*f{})(f{n}, f{n});", n + 1));

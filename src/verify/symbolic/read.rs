@@ -87,18 +87,16 @@ impl Executor<'_> {
             _ => 40,
         };
         let zone = if object.is_lost() { Zone::ANYWHERE } else { object.zone };
-        // A read through a copy starts another, so a chain of copies that may overlap can double the work at each step.
-        let is_overdrawn = self.prover.budget > 0 && self.prover.spent() > self.prover.budget + OVERDRAFT_STEPS;
-        let patience = if is_overdrawn {
-            0
-        } else if self.is_strained() {
-            2
-        } else {
-            patience
-        };
+        let patience = if self.is_strained() { 2 } else { patience };
         let joins = FxHashMap::default();
         let mut reading = Reading { probe, zone, path, joins, patience, rests_on_path: false, overlooked: false };
         self.go_back(&mut reading, memory)
+    }
+
+    /// A read through a copy starts another, so a chain of copies that may overlap can double the work at each step.
+    fn is_overdrawn(&mut self) -> bool {
+        let budget = if self.prover.budget == 0 { self.mode.steps } else { self.prover.budget };
+        self.prover.spent() > budget.saturating_add(OVERDRAFT_STEPS)
     }
 
     fn go_back(&mut self, reading: &mut Reading, mut memory: Memory) -> Value {
@@ -109,6 +107,9 @@ impl Executor<'_> {
             memory = self.log.last_in(memory, reading.zone);
             let entry = *self.log.entry(memory);
             self.prover.steps += 2;
+            if self.is_overdrawn() {
+                reading.patience = 0;
+            }
             let impact = match entry.event {
                 Event::Start => break self.on_entry_at(probe),
                 // Most events can only add to what is initialised, so the walk can go on past them.

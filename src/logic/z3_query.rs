@@ -10,12 +10,12 @@ use std::fmt::Write;
 const SETUP_STEPS: u64 = 150_000;
 /// Over integers, each unit of Z3's `rlimit` takes about as long as this many steps; over bit-vectors, one.
 const STEPS_PER_UNIT: u64 = 8;
-/// On larger queries Z3 does much work that it does not count.
+/// On larger queries Z3 does much work that it does not count. A bit-vector counts once for each 32 bits.
 const MAX_TERMS: usize = 1500;
 
 pub(super) fn ask(terms: &Terms, formulas: &[Term], budget: u64) -> (Answer, u64) {
     let script = Script::new(terms, formulas);
-    if script.size > MAX_TERMS {
+    if script.size * script.width.map_or(32, |width| width.max(32) as usize) > MAX_TERMS * 32 {
         return (Answer::Unknown, script.size as u64);
     }
     let names: Vec<String> = script.opaque.iter().map(|term| format!("k{}", term.index())).collect();

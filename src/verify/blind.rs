@@ -1,8 +1,10 @@
 //! What a function can do at most, told from its text alone, for when its analysis gives no answer.
 
+use super::callbacks::is_allocator;
 use super::context::Shared;
 use super::summary::{Area, Change, Content, Effect, Outcome, Scrambling};
 use crate::ir::{Callee, Expr, FunctionId, GlobalId, Member, Op, Program, Provenance, RegId, TypeId, TypeKind, Unary};
+use indexmap::IndexSet;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// More statics than this are not told apart.
@@ -23,11 +25,14 @@ struct Reach {
     /// The members that it stores to, and whether it writes anything else that is not its own.
     members: BTreeMap<Member, Content>,
     writes_bytes: bool,
+    /// Of the functions that it may call.
+    freed_parameters: FreedParameters,
+    allocators: BTreeSet<FunctionId>,
 }
 
 /// It may write whatever it can reach. One that has findings of its own is taken at its word about `const`.
 pub fn outcome(shared: &Shared, id: FunctionId, has_findings: bool) -> Outcome {
-    let (program, reach) = (shared.program, Reach::of(shared, id));
+    let (program, reach) = (shared.program, Reach::of(shared, &[id]));
     let function = program.function(id);
     let mut areas = Vec::new();
     for register in (0..function.parameters.len() as u32).map(RegId) {
@@ -65,17 +70,24 @@ pub fn outcome(shared: &Shared, id: FunctionId, has_findings: bool) -> Outcome {
     Outcome { returns: true, effects: changes.into_iter().map(Effect::always).collect(), ..Outcome::default() }
 }
 
-pub fn may_free(shared: &Shared, id: FunctionId) -> bool {
-    !Reach::of(shared, id).frees.is_empty()
+pub fn any_may_free(shared: &Shared, functions: &[FunctionId]) -> bool {
+    !Reach::of(shared, functions).frees.is_empty()
 }
 
 impl Reach {
-    fn of(shared: &Shared, id: FunctionId) -> Reach {
-        let (mut reach, mut pending, mut seen) = (Reach::default(), vec![id], BTreeSet::from([id]));
-        while let Some(next) = pending.pop() {
-            reach.add_function(shared, next, next == id);
-            pending.extend(shared.graph.callees[next.index()].iter().filter(|&&callee| seen.insert(callee)));
+    fn of(shared: &Shared, roots: &[FunctionId]) -> Reach {
+        let (mut reached, mut at): (IndexSet<FunctionId>, _) = (roots.iter().copied().collect(), 0);
+        let root_count = reached.len();
+        while let Some(next) = reached.get_index(at) {
+            reached.extend(&shared.graph.callees[next.index()]);
+            at += 1;
         }
+        let mut reach = Reach {
+            freed_parameters: freed_parameters(shared.program, &reached),
+            allocators: reached.iter().copied().filter(|&id| is_allocator(shared.program, id, 2)).collect(),
+            ..Reach::default()
+        };
+        reached.iter().enumerate().for_each(|(at, &id)| reach.add_function(shared, id, at < root_count));
         reach
     }
 
@@ -86,7 +98,7 @@ impl Reach {
         function.contract.writes.iter().flatten().for_each(|span| self.add(program, &span.pointer));
         for block in function.body.iter().flat_map(|body| &body.blocks) {
             for op in block.statements.iter().map(|statement| &statement.op).filter(|op| !matches!(op, Op::Check(..))) {
-                for freed in freed_by(shared, op, &mut Vec::new()) {
+                for freed in freed_by(op, &self.freed_parameters) {
                     let ty = match freed {
                         Expr::Reg(register) => Some(function.register(*register).ty),
                         Expr::Load(access) => Some(access.ty),
@@ -106,9 +118,7 @@ impl Reach {
                     }
                 }
                 self.add_write(program, op);
-                let is_outside = |candidates: &[FunctionId]| {
-                    !candidates.iter().any(|&it| super::callbacks::is_allocator(program, it, 2))
-                };
+                let is_outside = |candidates: &[FunctionId]| !candidates.iter().any(|it| self.allocators.contains(it));
                 self.calls_outside |= matches!(op, Op::Unsupported { clobbers_memory: true, .. })
                     || matches!(op, Op::Call(call) if matches!(&call.callee, Callee::Indirect { candidates, .. } if is_outside(candidates)));
                 op.expressions().for_each(|expr| self.add(program, expr));
@@ -148,9 +158,28 @@ impl Reach {
     }
 }
 
+/// By function, the positions of the `void *` parameters that it frees, itself or through its callees.
+type FreedParameters = BTreeMap<FunctionId, BTreeSet<usize>>;
+
+fn freed_parameters(program: &Program, functions: &IndexSet<FunctionId>) -> FreedParameters {
+    let (mut found, mut has_grown) = (FreedParameters::new(), true);
+    while std::mem::take(&mut has_grown) {
+        for &id in functions.iter().rev() {
+            let function = program.function(id);
+            let is_untyped = |at: &usize| matches!(program.ty(function.register(RegId(*at as u32)).ty).kind, TypeKind::Pointer(ty) if program.ty(ty.target).kind == TypeKind::Void);
+            for at in (0..function.parameters.len()).filter(is_untyped) {
+                let parameter = Expr::Reg(RegId(at as u32));
+                if function.statements().any(|statement| freed_by(&statement.op, &found).contains(&&parameter)) {
+                    has_grown |= found.entry(id).or_default().insert(at);
+                }
+            }
+        }
+    }
+    found
+}
+
 /// The pointers that the operation frees, itself or as a callee's parameters.
-fn freed_by<'a>(shared: &Shared, op: &'a Op, within: &mut Vec<FunctionId>) -> Vec<&'a Expr> {
-    const MAX_DEPTH: usize = 10;
+fn freed_by<'a>(op: &'a Op, parameters: &FreedParameters) -> Vec<&'a Expr> {
     let call = match op {
         Op::Free(pointer) => return vec![pointer],
         Op::Call(call) => call,
@@ -160,30 +189,8 @@ fn freed_by<'a>(shared: &Shared, op: &'a Op, within: &mut Vec<FunctionId>) -> Ve
         Callee::Direct(callee) => std::slice::from_ref(callee),
         Callee::Indirect { candidates, .. } => candidates,
     };
-    let mut freed = Vec::new();
-    for &callee in callees {
-        let function = shared.program.function(callee);
-        let untyped = |at: &usize| matches!(shared.program.ty(function.register(RegId(*at as u32)).ty).kind, TypeKind::Pointer(ty) if shared.program.ty(ty.target).kind == TypeKind::Void);
-        let parameters: Vec<usize> = (0..function.parameters.len().min(call.arguments.len())).filter(untyped).collect();
-        if parameters.is_empty() || within.contains(&callee) {
-            continue;
-        }
-        if within.len() == MAX_DEPTH {
-            freed.extend(parameters.iter().map(|&at| &call.arguments[at].value));
-            continue;
-        }
-        within.push(callee);
-        let statements = function.statements();
-        let inner: Vec<&Expr> = statements.flat_map(|statement| freed_by(shared, &statement.op, within)).collect();
-        within.pop();
-        freed.extend(
-            parameters
-                .into_iter()
-                .filter(|&at| inner.contains(&&Expr::Reg(RegId(at as u32))))
-                .map(|at| &call.arguments[at].value),
-        );
-    }
-    freed
+    let positions = callees.iter().filter_map(|callee| parameters.get(callee)).flatten();
+    positions.filter_map(|&at| Some(&call.arguments.get(at)?.value)).collect()
 }
 
 fn leads_to_data(program: &Program, ty: TypeId) -> bool {

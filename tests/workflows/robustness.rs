@@ -165,6 +165,18 @@ fn a_long_chain_of_copies_that_may_overlap_ends_within_the_cap() {
 }
 
 #[test]
+fn handlers_that_may_all_call_one_another_end_within_the_cap() {
+    let states = lines(30, |n| format!("void s{n}(void *context) {{ if (input) next(context); else free(context); }}"));
+    let table = lines(30, |n| format!("s{n},"));
+    let source = format!(
+        "#include <stdlib.h>\nextern volatile int input;\nvoid (*next)(void *);\n{states}\n\
+         void (*const states[])(void *) = {{ {table} }};\n\
+         int use(int *context) {{ s0(context); return *context; }}"
+    );
+    Sandbox::with(&[("a.c", &source)]).sh(&format!("{CAPPED} --format gcc")).exits(1).says("`*context` may use memory");
+}
+
+#[test]
 fn code_past_a_limit_is_refused_and_the_rest_is_checked() {
     let doubled_structs = lines(40, |n| format!("struct s{} {{ struct s{n} a, b; }};", n + 1));
     let doubled_functions = lines(40, |n| format!("typedef void (*f{})(f{n}, f{n});", n + 1));

@@ -64,7 +64,9 @@ impl Executor<'_> {
 
     /// Whether a function that could be handed out, and so called back, frees anything.
     fn knows_freeing_function(&self) -> bool {
-        self.objects.iter().any(|object| matches!(object.kind, super::Kind::Function(id) if crate::verify::blind::may_free(self.context, id)))
+        let function =
+            |object: &super::Object| if let super::Kind::Function(id) = object.kind { Some(id) } else { None };
+        crate::verify::blind::any_may_free(self.context, &self.objects.iter().filter_map(function).collect::<Vec<_>>())
     }
 
     /// The zone of those of the pointer's targets that can have pointers in them.

@@ -65,7 +65,7 @@ struct Planner<'a> {
 type Cursor = Vec<(Slot, u64)>;
 
 /// `[a ... b]` makes an entry for each index.
-const LONGEST_RANGE: u64 = 1 << 24;
+const LONGEST_RANGE: u64 = 1 << 22;
 
 impl<'a> Planner<'a> {
     fn put(&mut self, slot: Slot, value: &'a syntax::Expr) {

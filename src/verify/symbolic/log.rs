@@ -191,9 +191,12 @@ impl Log {
     }
 
     pub(super) fn link(&mut self, holder: Zone, target: Zone) {
-        match self.links.iter_mut().find(|link| link.0 == holder) {
-            Some(link) => link.1 = link.1.union(target),
-            None if target == Zone::default() => {}
+        // Each is followed through all the others, so those past this many are not told apart.
+        const MAX_LINKS: usize = 96;
+        let is_full = self.links.len() == MAX_LINKS;
+        match self.links.iter().position(|link| link.0 == holder).or(is_full.then_some(MAX_LINKS - 1)) {
+            _ if target == Zone::default() => {}
+            Some(at) => self.links[at] = (self.links[at].0.union(holder), self.links[at].1.union(target)),
             None => self.links.push((holder, target)),
         }
     }

@@ -10,12 +10,12 @@ use std::fmt::Write;
 const SETUP_STEPS: u64 = 150_000;
 /// Over integers, each unit of Z3's `rlimit` takes about as long as this many steps; over bit-vectors, one.
 const STEPS_PER_UNIT: u64 = 8;
-/// On larger queries Z3 does much work that it does not count. A bit-vector counts once for each 32 bits.
+/// On larger queries Z3 does much work that it does not count.
 const MAX_TERMS: usize = 1500;
 
 pub(super) fn ask(terms: &Terms, formulas: &[Term], budget: u64) -> (Answer, u64) {
     let script = Script::new(terms, formulas);
-    if script.size * script.width.map_or(32, |width| width.max(32) as usize) > MAX_TERMS * 32 {
+    if script.size > MAX_TERMS {
         return (Answer::Unknown, script.size as u64);
     }
     let names: Vec<String> = script.opaque.iter().map(|term| format!("k{}", term.index())).collect();
@@ -57,7 +57,9 @@ pub(super) fn ask(terms: &Terms, formulas: &[Term], budget: u64) -> (Answer, u64
         }
         _ => Answer::Unknown,
     };
-    (answer, SETUP_STEPS + used * per_unit + text.len() as u64)
+    // Z3 does not count the circuits that it builds. Charging for those that were in vain keeps them few.
+    let wasted = width.filter(|_| matches!(answer, Answer::Unknown)).map_or(0, |width| width.pow(2) / 2);
+    (answer, SETUP_STEPS + used * per_unit + text.len() as u64 + script.size as u64 * u64::from(wasted))
 }
 
 /// A query in SMT-LIB, over integers, or over bit-vectors so wide that nothing overflows.

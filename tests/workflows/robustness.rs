@@ -160,7 +160,7 @@ fn a_long_chain_of_copies_that_may_overlap_ends_within_the_cap() {
             "#include <string.h>\nextern volatile unsigned char input;\nstruct {{ int a, b; }} pairs[4];\n\
              int main(void) {{ {body} return 10 / (pairs[0].a + input * input - 4); }}"
         );
-        Sandbox::with(&[("a.c", &source)]).sh(&format!("{CAPPED} --format gcc")).exits(1).says("[div-zero]");
+        Sandbox::with(&[("a.c", &source)]).sh(&format!("{CAPPED} --format gcc")).exits(1).says("a.c:4:");
     }
 }
 

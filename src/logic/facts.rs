@@ -211,7 +211,9 @@ impl Facts {
 
     /// The same, each with the point that it is known from.
     pub fn sourced_hypotheses(&self, terms: &mut Terms, path: Path) -> Vec<(Path, Term, Term)> {
-        let mut found = Vec::new();
+        // With `goto`, the ways to a join can double at each label. What is left out only makes proofs fail.
+        const MAX_WAYS: u32 = 32;
+        let (mut found, mut ways) = (Vec::new(), FxHashMap::<Path, u32>::default());
         let mut pending = vec![(Path::ROOT, path, Term::TRUE)];
         while let Some((ancestor, end, condition)) = pending.pop() {
             for path in self.between(ancestor, end) {
@@ -220,7 +222,9 @@ impl Facts {
                 let implied = if condition == Term::TRUE { Term::TRUE } else { point.guard };
                 let on = point.formulas.iter().filter(|&&(formula, switch)| self.is_on(switch) && formula != implied);
                 found.extend(on.map(|&(formula, _)| (path, condition, formula)));
-                if let Some((selector, [a, b])) = point.arms {
+                if let Some((selector, [a, b])) = point.arms
+                    && *ways.entry(path).and_modify(|count| *count += 1).or_insert(1) <= MAX_WAYS
+                {
                     let other = terms.not(selector);
                     pending.push((point.parent, a, terms.and(condition, selector)));
                     pending.push((point.parent, b, terms.and(condition, other)));

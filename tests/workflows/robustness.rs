@@ -177,6 +177,31 @@ fn handlers_that_may_all_call_one_another_end_within_the_cap() {
 }
 
 #[test]
+fn code_whose_ways_double_at_each_step_ends_within_the_cap() {
+    let choices = lines(60, |n| format!("if (input) at = input ? at : {n}; else if (input) at = input ? at : 1;"));
+    let jumps = lines(80, |n| format!("l{n}: if (input) goto l{}; at += step; step ^= at & 3;", n + 2));
+    let nodes = lines(40, |n| {
+        let (next, last) = (n + 1, n + 2);
+        format!(
+            "struct node *n{last} = malloc(sizeof *n0); if (!n{last}) abort(); n{last}->a = n{next}; n{last}->b = n{n};"
+        )
+    });
+    let bodies = [
+        format!("for (int i = 0; i < input; i++) {{ {choices} }}"),
+        format!("{jumps} l80: l81: at = at * at - step;"),
+        format!("struct node *n0 = 0, *n1 = 0; {nodes} root->a->b = n41;"),
+    ];
+    for body in bodies {
+        let source = format!(
+            "#include <stdlib.h>\nextern volatile int input;\nstruct node {{ struct node *a, *b; }};\n\
+             unsigned run(struct node *root, unsigned at) {{ unsigned step = input & 3; {body}\n\
+             return 100 / (at ^ input); }}"
+        );
+        Sandbox::with(&[("a.c", &source)]).sh(&format!("{CAPPED} --format gcc")).exits(1).says("[div-zero]");
+    }
+}
+
+#[test]
 fn code_past_a_limit_is_refused_and_the_rest_is_checked() {
     let doubled_structs = lines(40, |n| format!("struct s{} {{ struct s{n} a, b; }};", n + 1));
     let doubled_functions = lines(40, |n| format!("typedef void (*f{})(f{n}, f{n});", n + 1));

@@ -8,8 +8,9 @@ use crate::logic::{Effort, Path, Term};
 use crate::verify::summary::Content;
 use indexmap::IndexSet;
 
-/// How many blocks one state is searched for.
+/// How deep one state is searched for blocks, and how often one is looked at. Many ways may lead to each.
 const MAX_BLOCKS: usize = 16;
+const MAX_VISITS: usize = 256;
 
 /// What a later reader of links must allow for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +29,7 @@ pub struct Vouching {
     pub survives: Box<PlaceTest>,
     pub leftovers: IndexSet<Leftover>,
     searched: Vec<Pointer>,
+    visits: usize,
 }
 
 impl Vouching {
@@ -37,6 +39,7 @@ impl Vouching {
             survives: Box::new(survives),
             leftovers: IndexSet::new(),
             searched: Vec::new(),
+            visits: 0,
         }
     }
 }
@@ -63,9 +66,11 @@ impl Executor<'_> {
         if !matches!(self.objects.get(node.object).kind, Kind::Made { heap: true, .. })
             || !matches!(program.ty(pointee).kind, TypeKind::Record { .. })
             || size == 0
+            || end.visits == MAX_VISITS
         {
             return false;
         }
+        end.visits += 1;
         let mut state = end.state.clone();
         state.path = self.prover.facts.branch_into(&mut self.prover.terms, state.path, guard);
         let size = self.prover.terms.int(size.into());

@@ -93,13 +93,15 @@ impl Generator<'_, '_> {
 /// The least number by which each iteration is likely to divide the variable.
 fn least_divisor(terms: &mut Terms, variable: Variable) -> Option<i128> {
     let next = terms.without_wraps(variable.next);
-    match *terms.node(next) {
-        Node::Quotient(value, divisor) if value == variable.head => Some(divisor),
-        Node::Binary(Operator::Div, value, _) if value == variable.head => Some(2),
+    let mut found = None;
+    terms.walk([next], |case| {
+        found = found.or(match *terms.node(case) {
+            Node::Quotient(value, divisor) if value == variable.head => Some(divisor),
+            Node::Binary(Operator::Div, value, _) if value == variable.head => Some(2),
+            _ => None,
+        });
         // Signed division rounds by cases.
-        Node::Select(_, a, b) => {
-            [a, b].into_iter().find_map(|next| least_divisor(terms, Variable { next, ..variable }))
-        }
-        _ => None,
-    }
+        found.is_none() && matches!(terms.node(case), Node::Select(..))
+    });
+    found
 }

@@ -153,7 +153,8 @@ pub fn conclude(mut attempt: Attempt, unending: &BTreeSet<SiteId>) -> Verified {
     let (mut summary, mut described) = attempt.summarise();
     summary.open.extend(unending);
     let loops = loop_results(&mut attempt);
-    let contradictions = super::vacuity::contradictions(&mut attempt.run);
+    let contradictions =
+        if attempt.run.abandoned { Vec::new() } else { super::vacuity::contradictions(&mut attempt.run) };
     let Searched { findings, proof, fruitless } = search::search(&mut attempt, &summary);
     if let Some(mut unrolled) = proof {
         // Only what was proved without the inferred precondition in both is free of it.

@@ -202,6 +202,17 @@ fn code_whose_ways_double_at_each_step_ends_within_the_cap() {
 }
 
 #[test]
+fn ghost_functions_that_double_at_each_level_leave_their_user_unproved() {
+    let ghosts = lines(24, |n| format!("ghost(int g{}(int x) returns(g{n}(x) ^ g{n}(x / 2));)", n + 1));
+    let source = format!(
+        "#include <ecv.h>\nghost(int g0(int x) returns(x);)\n{ghosts}\n\
+         int same(int x) pre(g24(x) > 0) post(result == 0) {{ return x; }}"
+    );
+    let ran = Sandbox::with(&[("a.c", &source)]).sh(&format!("{CAPPED} --format gcc"));
+    ran.exits(1).says("the analysis of `same` ran out of budget");
+}
+
+#[test]
 fn code_past_a_limit_is_refused_and_the_rest_is_checked() {
     let doubled_structs = lines(40, |n| format!("struct s{} {{ struct s{n} a, b; }};", n + 1));
     let doubled_functions = lines(40, |n| format!("typedef void (*f{})(f{n}, f{n});", n + 1));

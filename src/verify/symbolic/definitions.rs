@@ -37,6 +37,9 @@ impl Recursive {
 impl Executor<'_> {
     pub(super) fn specified_value(&mut self, state: &State, id: FunctionId, arguments: &[Value]) -> Value {
         let function = self.program.function(id);
+        if let Some(ty) = function.result.filter(|_| self.gives_up()) {
+            return self.any_value(ty, Zone::ANYWHERE, false);
+        }
         let entry = State::entering(state.path, state.memory, arguments);
         if self.requiring
             && let Some(answer) = self.answer_of(id, &entry, arguments)
@@ -94,7 +97,7 @@ impl Executor<'_> {
         let mut entry = State::entering(state.path, state.memory, arguments);
         // A function that is being unfolded is on the stack once more for each test of its precondition.
         let nesting = self.definitions.unfolding.iter().filter(|&&other| other == id).count();
-        if nesting > if function.abbreviated().is_some() { 0 } else { 2 } {
+        if nesting > if function.abbreviated().is_some() { 0 } else { 2 } || self.gives_up() {
             return Term::FALSE;
         }
         self.unfold(id, &entry.clone(), |this| {
@@ -110,6 +113,11 @@ impl Executor<'_> {
             }
             this.prover.terms.all(parts)
         })
+    }
+
+    /// Definitions that each use the last one twice double the work. Nothing is proved by a run that is given up.
+    fn gives_up(&mut self) -> bool {
+        self.prover.budget == 0 && self.is_over_budget()
     }
 
     /// What is recorded of a function must be what its contract says.

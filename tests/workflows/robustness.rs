@@ -202,14 +202,17 @@ fn code_whose_ways_double_at_each_step_ends_within_the_cap() {
 }
 
 #[test]
-fn ghost_functions_that_double_at_each_level_leave_their_user_unproved() {
+fn claims_that_multiply_at_each_level_run_out_of_budget() {
     let ghosts = lines(24, |n| format!("ghost(int g{}(int x) returns(g{n}(x) ^ g{n}(x / 2));)", n + 1));
-    let source = format!(
-        "#include <ecv.h>\nghost(int g0(int x) returns(x);)\n{ghosts}\n\
-         int same(int x) pre(g24(x) > 0) post(result == 0) {{ return x; }}"
-    );
-    let ran = Sandbox::with(&[("a.c", &source)]).sh(&format!("{CAPPED} --format gcc"));
-    ran.exits(1).says("the analysis of `same` ran out of budget");
+    let sums = lines(8, |n| format!("(+ over for k{n} in 0..19 yield k{n} * x +"));
+    for claim in ["g24(x)".to_owned(), format!("{sums} 1{}", ")".repeat(8))] {
+        let source = format!(
+            "#include <ecv.h>\nghost(int g0(int x) returns(x);)\n{ghosts}\n\
+             int same(int x) pre({claim} > 0) post(result == 0) {{ return x; }}"
+        );
+        let ran = Sandbox::with(&[("a.c", &source)]).sh(&format!("{CAPPED} --format gcc"));
+        ran.exits(1).says("the analysis of `same` ran out of budget");
+    }
 }
 
 #[test]

@@ -115,11 +115,6 @@ impl Executor<'_> {
         })
     }
 
-    /// Definitions that each use the last one twice double the work. Nothing is proved by a run that is given up.
-    fn gives_up(&mut self) -> bool {
-        self.prover.budget == 0 && self.is_over_budget()
-    }
-
     /// What is recorded of a function must be what its contract says.
     pub(super) fn is_lenient(&self) -> bool {
         let is_abbreviation = |&id: &FunctionId| self.program.function(id).abbreviated().is_some();

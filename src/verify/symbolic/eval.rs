@@ -305,15 +305,19 @@ impl Executor<'_> {
     fn fold(&mut self, state: &State, fold: &Fold) -> Term {
         const MAX_SPELT_OUT: i128 = 64;
         let (low, high) = (self.number(state, &fold.low), self.number(state, &fold.high));
+        let is_condition = fold.op.is_quantifier() || fold.op == FoldOp::Choice;
+        let anything = if is_condition { Term::FALSE } else { Term::ZERO };
         let body_at = |this: &mut Self, index: Term| {
+            if this.gives_up() {
+                return anything;
+            }
             let outer = this.activation().bound.insert(fold.variable, Value::Number(index));
             let is_unlimited = matches!(this.prover.terms.node(high), Node::Big(_));
             let inside = if is_unlimited { Term::TRUE } else { this.prover.terms.between(low, index, high) };
             let state = this.guarded(state, inside, &fold.body);
-            let is_condition = fold.op.is_quantifier() || fold.op == FoldOp::Choice;
             let body = if is_condition { this.truth(&state, &fold.body) } else { this.number(&state, &fold.body) };
             this.activation().bound.extend(outer.map(|outer| (fold.variable, outer)));
-            body
+            if this.gives_up() { anything } else { body }
         };
         match (fold.op, fold.op.identity(), self.prover.terms.gap(high, low)) {
             (FoldOp::All, ..) => {

@@ -47,6 +47,12 @@ impl<'a> Executor<'a> {
         self.abandoned
     }
 
+    /// For use within a claim, where nested definitions and folds multiply the work. Any value will do then, because a
+    /// run that is given up proves nothing.
+    pub(super) fn gives_up(&mut self) -> bool {
+        self.prover.budget == 0 && self.is_over_budget()
+    }
+
     /// Whether so much of the budget is gone that precision must give way.
     pub(super) fn is_strained(&mut self) -> bool {
         self.mode.depth.is_none() && self.prover.spent() > self.mode.steps / 3 && self.prover.budget == 0

@@ -76,6 +76,8 @@ pub struct Function {
     pub provenance: Provenance,
     pub is_static: bool,
     pub address_taken: bool,
+    /// An attribute says that hardware, assembly or the runtime may call it.
+    pub has_unseen_callers: bool,
     pub variadic: bool,
     /// Parameter `n` arrives in register `n`.
     pub parameters: Vec<Parameter>,
@@ -108,6 +110,11 @@ impl Function {
     /// Those of every block, reachable or not.
     pub fn statements(&self) -> impl Iterator<Item = &super::Statement> {
         self.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements)
+    }
+
+    /// Whether only calls by name from its own file can run it.
+    pub fn is_private(&self) -> bool {
+        self.is_static && !self.address_taken && !self.has_unseen_callers
     }
 
     pub fn is_main(&self) -> bool {

@@ -216,6 +216,7 @@ impl<'a> Lowerer<'a> {
         symbol.returns_twice |= attributes.has("returns_twice");
         symbol.uninitialised |= attributes.has(attribute::AT) || attributes.has("noinit");
         symbol.placed |= symbol.uninitialised || attributes.has("section");
+        symbol.has_unseen_callers |= ["interrupt", "signal", "used", "destructor"].iter().any(|it| attributes.has(it));
         if let Some((signature, loc)) = contract {
             symbol.contracts.push(WrittenContract { position, loc, system, signature: signature.clone(), clauses });
         }

@@ -59,6 +59,7 @@ impl<'a> Lowerer<'a> {
         let symbol = &self.linker[symbol_id];
         let mut function = blank_function(symbol.name.clone(), symbol.loc, self.linker.provenance(symbol_id));
         function.is_static = self.linker.is_private(symbol_id);
+        function.has_unseen_callers = self.linker[symbol_id].has_unseen_callers;
         self.functions.push(function);
         let id = FunctionId(self.functions.len() as u32 - 1);
         self.linker.function_ids.insert(symbol_id, id);
@@ -306,6 +307,7 @@ pub fn blank_function(name: String, loc: Loc, provenance: Provenance) -> Functio
         provenance,
         is_static: false,
         address_taken: false,
+        has_unseen_callers: false,
         variadic: false,
         parameters: Vec::new(),
         result: None,

@@ -33,6 +33,7 @@ pub struct Symbol<'a> {
     pub noreturn: bool,
     pub returns_twice: bool,
     pub placed: bool,
+    pub has_unseen_callers: bool,
     /// It lies at a fixed address or in memory that start-up leaves alone.
     pub uninitialised: bool,
     /// Its declarations in this unit differ in their invariants.
@@ -193,6 +194,7 @@ impl<'a> Linker<'a> {
             noreturn: false,
             returns_twice: false,
             placed: false,
+            has_unseen_callers: false,
             uninitialised: false,
             is_disputed: false,
             definition: None,

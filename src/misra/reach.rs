@@ -20,9 +20,7 @@ impl Reach {
     pub fn new(program: &Program, graph: &CallGraph) -> Reach {
         let is_entry = |&id: &FunctionId| {
             let function = program.function(id);
-            function.provenance == Provenance::User
-                && function.body.is_some()
-                && (!function.is_static || function.address_taken)
+            function.provenance == Provenance::User && function.body.is_some() && !function.is_private()
         };
         let entries: Vec<FunctionId> = program.function_ids().filter(is_entry).collect();
         Reach { seen: entries.par_iter().flat_map_iter(|&entry| explore::marks_from(program, graph, entry)).collect() }

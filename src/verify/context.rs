@@ -160,10 +160,7 @@ impl<'a> Shared<'a> {
 
     /// Whether all of the function's calls are in the program.
     pub fn has_only_known_callers(&self, id: FunctionId) -> bool {
-        let function = self.program.function(id);
-        function.is_static
-            && !function.address_taken
-            && self.graph.callers[id.index()].iter().any(|&caller| caller != id)
+        self.program.function(id).is_private() && self.graph.callers[id.index()].iter().any(|&caller| caller != id)
     }
 
     /// The types that [`Self::type_of`] gives for a shape alone, in an order that no id affects.

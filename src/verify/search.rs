@@ -432,7 +432,7 @@ impl Search {
                 || leaves.into_iter().any(|leaf| terms.age(leaf) == 0 || is_computed(terms.symbol_age(leaf)))
         });
         // A static function that nothing calls is judged on any arguments, but not on any state of the program.
-        let of_unseen_state = function.is_static && !function.address_taken && !inputs.globals.is_empty();
+        let of_unseen_state = function.is_private() && !inputs.globals.is_empty();
         if self.entry == self.subject
             && !function.contract.written
             && (of_unseen_state || context.has_only_known_callers(self.entry) && of_inputs)

@@ -6,7 +6,7 @@ use crate::verdict::{FunctionResult, Verdict};
 
 /// Whether a run may start in it. A written contract speaks of all calls, even those that are not made.
 fn is_entry(function: &Function) -> bool {
-    !function.is_static || function.address_taken || function.contract.written
+    !function.is_private() || function.contract.written
 }
 
 /// Makes `unproved` each violation whose run starts in such a function.

@@ -15,5 +15,6 @@ mod hooks;
 mod misra;
 mod package;
 mod robustness;
+mod scale;
 mod support;
 mod targets;

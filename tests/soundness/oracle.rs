@@ -176,6 +176,7 @@ fn missed_failure(
 ) -> Option<(&'static str, String)> {
     let doubtful = mark_doubtful_calls(&mut lowered.program, findings);
     let (program, drivers) = (&lowered.program, drivers(&lowered.program));
+    let has_interrupts = program.functions.iter().any(|function| outside::is_interrupt(&function.name));
     for (name, (number, values)) in drivers.iter().flat_map(|name| inputs().enumerate().map(move |each| (name, each))) {
         let mut inputs = port_inputs(lowered, name, values, -1);
         let refusals = REFUSALS.get(7 - number % 8).map_or(&[][..], |list| list).iter().map(|&each| Int::from(each));
@@ -184,7 +185,10 @@ fn missed_failure(
         let Outcome::Failed { path, .. } = &run.outcome else { continue };
         let path: Vec<Place> = path.iter().map(|&site| place_of(program, site)).collect();
         failing.extend(path.iter().map(|place| place.function.clone()));
-        if doubtful.iter().any(|point| run.choices_taken.contains_key(point))
+        // Here an interrupt is a call, so what it writes counts against a frame, as that of a real one does not.
+        let may_be_of_interrupt = has_interrupts && path[path.len() - 1].check == "frame";
+        if may_be_of_interrupt
+            || doubtful.iter().any(|point| run.choices_taken.contains_key(point))
             || path.iter().any(|place| outside::is_outside(&place.function))
         {
             continue;

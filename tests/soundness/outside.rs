@@ -24,6 +24,10 @@ pub fn is_outside(name: &str) -> bool {
     name.starts_with(PREFIX)
 }
 
+pub fn is_interrupt(name: &str) -> bool {
+    INTERRUPT.strip_suffix("();") == Some(name)
+}
+
 /// The source that the verifier gets. Every token of it stays in its place.
 pub fn hidden(source: &str) -> String {
     let declared = |line: &str| match line.split_once(" {") {

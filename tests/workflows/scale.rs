@@ -5,10 +5,6 @@ use crate::support::*;
 /// Far more than any run here needs, so that one that blows up fails instead of hanging.
 const CAPPED: &str = "ulimit -t 120; ulimit -v 16000000; surec check --no-cache -j 1";
 
-fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
-    (0..count).map(|index| line(index) + "\n").collect()
-}
-
 /// Each has one fault, at its far end.
 #[test]
 fn large_generated_code_is_verified_to_its_end() {

@@ -173,3 +173,7 @@ impl Ran {
         report["functions"].as_array().unwrap().iter().map(|each| each["name"].as_str().unwrap().to_owned()).collect()
     }
 }
+
+pub fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|index| line(index) + "\n").collect()
+}

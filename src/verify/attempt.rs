@@ -427,6 +427,7 @@ impl<'a> Attempt<'a> {
                 separate: footprint::separations(&mut self.run),
                 outcome: described.outcome.clone(),
                 is_query,
+                may_stop: self.run.may_stop,
                 needs_cover_effects: true,
                 open,
             },

@@ -23,6 +23,8 @@ pub struct Summary {
     pub is_query: bool,
     /// Whether the needs list all that the outcome writes, as they do unless the analysis was cut short.
     pub needs_cover_effects: bool,
+    /// Whether a call may stop or loop for ever on purpose. The outcome leaves out what it has written by then.
+    pub may_stop: bool,
     /// The function's own findings, for which no caller answers.
     pub open: BTreeSet<SiteId>,
 }

@@ -171,6 +171,10 @@ impl Executor<'_> {
             self.run_callee(entry, call, id)?
         } else if let Some(summary) = self.context.summary(id) {
             self.meet_requirements(&mut entry, call.site, id, &summary)?;
+            if summary.may_stop || !summary.outcome.returns || !summary.open.is_empty() {
+                self.may_stop = true;
+                self.check_unfinished_writes(&entry, id);
+            }
             let mut exit = self.apply_outcome(&entry, id, &summary.outcome, self.failed_checks == failed_before)?;
             self.note_query(id, &entry, &arguments, &mut exit);
             self.assume_post(&entry, &mut exit, id, self.failed_checks == failed_before)?;
@@ -191,6 +195,16 @@ impl Executor<'_> {
         };
         (state.path, state.memory) = (exit.path, exit.memory);
         Ok(exit.result)
+    }
+
+    /// A summary speaks of the runs that return. Only the body shows whether the others keep to the frames in force.
+    fn check_unfinished_writes(&mut self, entry: &State, id: FunctionId) {
+        let is_running = self.context.in_cycle(id) || self.stack.iter().any(|active| active.function == id);
+        if self.frame_check.is_some() && !is_running && self.program.function(id).body.is_some() {
+            let before = (self.point, self.failed_checks);
+            self.within(id, Owner::Nobody, entry, |this| this.run_body(entry.clone()));
+            (self.point, self.failed_checks) = before;
+        }
     }
 
     fn goes_into(&mut self, id: FunctionId, call: &Call) -> bool {

@@ -204,6 +204,8 @@ pub struct Executor<'a> {
     pub conclusions: Vec<Term>,
     /// Whether the run was given up, so that its goals are not all there are.
     pub abandoned: bool,
+    /// See [`super::summary::Summary::may_stop`].
+    pub may_stop: bool,
     /// Pairs of a callee's needs that callers must keep apart, each with the object that its area starts from.
     pub passed_on: Vec<[(super::summary::Need, Option<Term>); 2]>,
     queries: Vec<queries::Query>,

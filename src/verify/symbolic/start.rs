@@ -35,6 +35,7 @@ impl<'a> Executor<'a> {
             rests_on_precondition: Default::default(),
             conclusions: Vec::new(),
             abandoned: false,
+            may_stop: false,
             queries: Vec::new(),
             passed_on: Vec::new(),
             inherited: Default::default(),

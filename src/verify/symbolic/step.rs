@@ -67,7 +67,11 @@ impl<'a> Executor<'a> {
             self.is_over_budget();
             match (self.take_arrivals(first).filter(|_| !self.abandoned), node) {
                 (Some(state), Node::Block(block)) => _ = self.run_block(block, state),
-                (Some(state), Node::Loop(id)) => self.run_loop(id, state),
+                (Some(state), Node::Loop(id)) => {
+                    let found = &self.body().loops[id.index()];
+                    self.may_stop |= found.termination.is_none() && found.clauses.variant.is_none();
+                    self.run_loop(id, state)
+                }
                 (None, _) => {}
             }
         }
@@ -124,7 +128,7 @@ impl<'a> Executor<'a> {
                 }
             }
             Exit::Return(value) => self.leave(state, value.as_ref())?,
-            Exit::Stop => {}
+            Exit::Stop => self.may_stop = true,
         }
         Ok(())
     }

@@ -36,6 +36,10 @@ impl Tokens {
     pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize
     }
+
+    pub fn include(self, part: Tokens) -> bool {
+        self.unit == part.unit && self.start <= part.start && part.end <= self.end
+    }
 }
 
 impl PartialEq for Tokens {

@@ -207,10 +207,8 @@ impl<'a> Machine<'a> {
                 let is_new = !std::mem::replace(&mut seen[id.index()], true);
                 let Some(body) = program.function(id).body.as_ref().filter(|_| is_new) else { continue };
                 for statement in body.blocks_of(&body.order).iter().flat_map(|id| &body.blocks[id.index()].statements) {
-                    let Op::Call(call) = &statement.op else { continue };
-                    match &call.callee {
-                        Callee::Direct(callee) => rest.push(*callee),
-                        Callee::Indirect { candidates, .. } => rest.extend(candidates),
+                    if let Op::Call(call) = &statement.op {
+                        rest.extend(call.callee.functions());
                     }
                 }
             }

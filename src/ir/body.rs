@@ -171,6 +171,16 @@ pub enum Callee {
     },
 }
 
+impl Callee {
+    /// The functions of the program that it may be.
+    pub fn functions(&self) -> &[FunctionId] {
+        match self {
+            Callee::Direct(callee) => std::slice::from_ref(callee),
+            Callee::Indirect { candidates, .. } => candidates,
+        }
+    }
+}
+
 /// A loop of the graph, written with a keyword or made of `goto`. An iteration ends on coming back
 /// to `head`.
 #[derive(Clone, Debug, Serialize)]

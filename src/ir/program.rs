@@ -112,6 +112,15 @@ impl Function {
         self.body.iter().flat_map(|body| &body.blocks).flat_map(|block| &block.statements)
     }
 
+    pub fn calls(&self) -> impl Iterator<Item = &super::Call> {
+        self.statements().filter_map(|it| if let super::Op::Call(call) = &it.op { Some(&**call) } else { None })
+    }
+
+    /// Those that its code may call, once for each call.
+    pub fn callees(&self) -> impl Iterator<Item = FunctionId> {
+        self.calls().flat_map(|call| call.callee.functions()).copied()
+    }
+
     /// Whether only calls by name from its own file can run it.
     pub fn is_private(&self) -> bool {
         self.is_static && !self.address_taken && !self.has_unseen_callers

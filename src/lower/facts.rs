@@ -37,10 +37,6 @@ impl Lowerer<'_> {
     }
 }
 
-pub fn calls(function: &Function) -> impl Iterator<Item = &Call> {
-    function.statements().filter_map(|statement| if let Op::Call(call) = &statement.op { Some(&**call) } else { None })
-}
-
 fn statements_mut(body: &mut Option<Watched<Body>>) -> impl Iterator<Item = &mut Statement> {
     body.iter_mut().flat_map(|body| &mut body.blocks).flat_map(|block| &mut block.statements)
 }
@@ -166,18 +162,11 @@ pub fn find_candidates(program: &mut Program, converted: &FxHashSet<Shape>) {
     }
 }
 
-pub fn callees(call: &Call) -> &[FunctionId] {
-    match &call.callee {
-        Callee::Direct(callee) => std::slice::from_ref(callee),
-        Callee::Indirect { candidates, .. } => candidates,
-    }
-}
-
 pub fn mark_recursion(program: &mut Program, policy: &Policy) {
     let mut graph = DiGraph::<(), ()>::new();
     program.functions.iter().for_each(|_| _ = graph.add_node(()));
     for (caller, function) in (0..).zip(&program.functions) {
-        graph.extend_with_edges(calls(function).flat_map(callees).map(|callee| (caller, callee.0)));
+        graph.extend_with_edges(function.callees().map(|callee| (caller, callee.0)));
     }
     let mut component = vec![0; program.functions.len()];
     for (number, members) in kosaraju_scc(&graph).into_iter().enumerate() {
@@ -188,7 +177,7 @@ pub fn mark_recursion(program: &mut Program, policy: &Policy) {
         let mut made: FxHashMap<SiteId, SiteId> = FxHashMap::default();
         for statement in statements_mut(&mut function.body) {
             if let Op::Call(call) = &mut statement.op
-                && callees(call).iter().any(|callee| component[callee.index()] == component[index])
+                && call.callee.functions().iter().any(|callee| component[callee.index()] == component[index])
             {
                 call.termination = Some(*made.entry(call.site).or_insert_with(|| {
                     let own = &function.sites[call.site.index()];
@@ -219,7 +208,9 @@ pub fn assumptions(program: &Program) -> Vec<String> {
                 None => {}
             }
         }
-        let called = calls(function).flat_map(|call| callees(call).iter().map(move |&id| (call, program.function(id))));
+        let called = function
+            .calls()
+            .flat_map(|call| call.callee.functions().iter().map(move |&id| (call, program.function(id))));
         for (call, callee) in called.filter(|it| it.1.body.is_none()) {
             if callee.provenance == Provenance::Library {
                 let has_format = callee.name.ends_with("printf") && matches!(call.callee, Callee::Direct(_));

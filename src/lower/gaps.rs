@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::Lowerer;
-use super::{facts, fold};
+use super::fold;
 use crate::checks::Check;
 use crate::ir::{self, Call, Callee, Expr, Function, FunctionId, Op, Provenance, TypeKind};
 
@@ -27,7 +27,7 @@ impl Lowerer<'_> {
         loop {
             let has_gap = |function: &Function| {
                 function.sites.iter().any(|site| site.check == Check::Unsupported && site.mode != ir::SiteMode::Ignored)
-                    || facts::calls(function).flat_map(facts::callees).any(|callee| gaps.contains_key(callee))
+                    || function.callees().any(|callee| gaps.contains_key(&callee))
             };
             let found: Vec<_> = system.iter().filter(|(id, it)| !gaps.contains_key(id) && has_gap(it)).collect();
             if found.is_empty() {
@@ -93,7 +93,7 @@ impl Lowerer<'_> {
             .filter(|&it| self.functions[it].provenance == Provenance::User)
             .collect::<Vec<_>>()
         {
-            let gaps: Vec<_> = facts::calls(&self.functions[index]).map(|call| gap_at(self, call)).collect();
+            let gaps: Vec<_> = self.functions[index].calls().map(|call| gap_at(self, call)).collect();
             let (Function { body, sites, .. }, mut gaps) = (&mut self.functions[index], gaps.into_iter());
             for block in body.iter_mut().flat_map(|body| &mut body.blocks) {
                 for statement in std::mem::take(&mut block.statements) {

@@ -5,10 +5,10 @@
 
 use super::{Finding, Subject, explore};
 use crate::checks::Check;
-use crate::ir::{FunctionId, Program, Provenance};
+use crate::ir::{FunctionId, Program};
 use crate::lower::outline::{Mark, mark_of};
 use crate::report::Verdict;
-use crate::verify::CallGraph;
+use crate::verify::{CallGraph, is_listed};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -20,7 +20,7 @@ impl Reach {
     pub fn new(program: &Program, graph: &CallGraph) -> Reach {
         let is_entry = |&id: &FunctionId| {
             let function = program.function(id);
-            function.provenance == Provenance::User && function.body.is_some() && !function.is_private()
+            is_listed(function) && !function.is_private()
         };
         let entries: Vec<FunctionId> = program.function_ids().filter(is_entry).collect();
         Reach { seen: entries.par_iter().flat_map_iter(|&entry| explore::marks_from(program, graph, entry)).collect() }

@@ -2,7 +2,7 @@
 
 use super::{Finding, Subject, violated_if};
 use crate::checks::Check;
-use crate::ir::{Call, Callee, Function, FunctionId, Op, Program, TypeKind};
+use crate::ir::{Call, Callee, Function, FunctionId, Program, TypeKind};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 /// The strongly connected component of each function.
@@ -13,9 +13,7 @@ pub struct Cycles {
 }
 
 fn calls(function: &Function) -> impl Iterator<Item = &Call> {
-    let code = function.body.iter().filter(|_| !function.contract.is_ghost);
-    let statements = code.flat_map(|body| &body.blocks).flat_map(|block| &block.statements);
-    statements.filter_map(|statement| if let Op::Call(call) = &statement.op { Some(&**call) } else { None })
+    function.calls().filter(|_| !function.contract.is_ghost)
 }
 
 fn named(call: &Call) -> Vec<usize> {

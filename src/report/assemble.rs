@@ -7,7 +7,7 @@ use super::{
 use crate::checks::Check;
 use crate::disk::{resolve, shorten};
 use crate::frontend::library::LITERAL_PREFIX;
-use crate::ir::{self, Callee, FunctionId, Op, Program, Provenance, SiteRef};
+use crate::ir::{self, Callee, FunctionId, Program, Provenance, SiteRef};
 use crate::source::{InputError, Loc};
 use crate::text::counted;
 use crate::verdict::{self, FunctionResult};
@@ -119,17 +119,11 @@ impl<'a> Names<'a> {
         let files = program.files.iter().map(|(_, path)| file_name(directory, path)).collect();
         let mut names = Names { program, files, callees: FxHashMap::default(), called: FxHashSet::default() };
         for caller in program.function_ids() {
-            let blocks = program.function(caller).body.iter().flat_map(|body| &body.blocks);
-            for statement in blocks.flat_map(|block| &block.statements) {
-                let Op::Call(call) = &statement.op else { continue };
-                let targets = match &call.callee {
-                    Callee::Direct(callee) => {
-                        names.callees.insert(SiteRef { function: caller, site: call.site }, *callee);
-                        std::slice::from_ref(callee)
-                    }
-                    Callee::Indirect { candidates, .. } => candidates,
-                };
-                names.called.extend(targets.iter().filter(|&&target| target != caller));
+            for call in program.function(caller).calls() {
+                if let Callee::Direct(callee) = call.callee {
+                    names.callees.insert(SiteRef { function: caller, site: call.site }, callee);
+                }
+                names.called.extend(call.callee.functions().iter().filter(|&&target| target != caller));
             }
         }
         names

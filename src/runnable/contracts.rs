@@ -9,7 +9,7 @@ use super::spelling::{in_comment, scalar_type, string};
 use crate::checks::Check;
 use crate::frontend::Unit;
 use crate::ir::{
-    Callee, Claim, Expr, Function, FunctionId, Loop, Op, Parameter, Program, SiteId, SnapshotId, TypeKind, Variant,
+    Claim, Expr, Function, FunctionId, Loop, Op, Parameter, Program, SiteId, SnapshotId, TypeKind, Variant,
 };
 use petgraph::graphmap::DiGraphMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -20,7 +20,8 @@ pub struct Cycles(FxHashMap<FunctionId, String>);
 
 impl Cycles {
     pub fn of(program: &Program) -> Cycles {
-        let calls = program.function_ids().flat_map(|id| callees(program.function(id)).map(move |callee| (id, callee)));
+        let calls =
+            program.function_ids().flat_map(|id| program.function(id).callees().map(move |callee| (id, callee)));
         let graph = DiGraphMap::<FunctionId, ()>::from_edges(calls);
         let groups = petgraph::algo::kosaraju_scc(&graph).into_iter();
         let cycles = groups.filter(|group| group.len() > 1 || graph.contains_edge(group[0], group[0]));
@@ -35,19 +36,6 @@ impl Cycles {
         let declare = |name| format!("static SUREC_THREAD_LOCAL struct surec_call *{name} __attribute__((unused));\n");
         self.0.values().collect::<BTreeSet<_>>().into_iter().map(declare).collect()
     }
-}
-
-pub fn callees(function: &Function) -> impl Iterator<Item = FunctionId> {
-    function
-        .statements()
-        .flat_map(|statement| match &statement.op {
-            Op::Call(call) => match &call.callee {
-                Callee::Direct(callee) => std::slice::from_ref(callee),
-                Callee::Indirect { candidates, .. } => candidates,
-            },
-            _ => &[],
-        })
-        .copied()
 }
 
 /// The string literal that reports a site's failure.

@@ -4,7 +4,6 @@ use super::Context;
 use super::express::Expresser;
 use super::infer::candidates::Depth;
 use super::infer::footprint::{self, Extents};
-use super::infer::guards::Words;
 use super::infer::invariants::Invariants;
 use super::infer::outcome::{self, Described, Detail};
 use super::infer::precondition::Precondition;
@@ -153,8 +152,7 @@ impl<'a> Attempt<'a> {
         for clause in clauses {
             let entry = self.run.entry.clone();
             let formula = self.run.read_requirement(&entry, clause).1;
-            let words = Words { condition: clause.condition.clone(), text: clause.text.clone() };
-            self.precondition.add(&mut self.run, formula, words.into(), clause.origin);
+            self.precondition.add(&mut self.run, formula, clause.words.clone(), clause.origin);
             self.assuming = true;
         }
     }
@@ -349,10 +347,9 @@ impl<'a> Attempt<'a> {
             let premise = sense::parts_of(run, clause.formula).0;
             let premise = run.prover.terms.not(premise);
             Requirement {
-                condition: clause.words.condition.clone(),
+                words: clause.words.clone(),
                 premise: Expresser::default().term(run, premise).unwrap_or(Expr::int(1)),
                 origin: clause.origin,
-                text: clause.words.text.clone(),
             }
         };
         self.precondition.clauses.iter().map(requirement).collect()

@@ -32,7 +32,7 @@ struct Reach {
 
 /// It may write whatever it can reach. One that has findings of its own is taken at its word about `const`.
 pub fn outcome(shared: &Shared, id: FunctionId, has_findings: bool) -> Outcome {
-    let (program, reach) = (shared.program, Reach::of(shared, &[id]));
+    let (program, reach) = (shared.program, Reach::of(shared, id));
     let function = program.function(id);
     let mut areas = Vec::new();
     for register in (0..function.parameters.len() as u32).map(RegId) {
@@ -70,24 +70,20 @@ pub fn outcome(shared: &Shared, id: FunctionId, has_findings: bool) -> Outcome {
     Outcome { returns: true, effects: changes.into_iter().map(Effect::always).collect(), ..Outcome::default() }
 }
 
-pub fn any_may_free(shared: &Shared, functions: &[FunctionId]) -> bool {
-    !Reach::of(shared, functions).frees.is_empty()
+pub fn any_may_free(shared: &Shared, functions: impl IntoIterator<Item = FunctionId>) -> bool {
+    let frees = |id| shared.program.function(id).statements().any(|statement| matches!(statement.op, Op::Free(_)));
+    shared.graph.reached(functions, |_| true).into_iter().any(frees)
 }
 
 impl Reach {
-    fn of(shared: &Shared, roots: &[FunctionId]) -> Reach {
-        let (mut reached, mut at): (IndexSet<FunctionId>, _) = (roots.iter().copied().collect(), 0);
-        let root_count = reached.len();
-        while let Some(next) = reached.get_index(at) {
-            reached.extend(&shared.graph.callees[next.index()]);
-            at += 1;
-        }
+    fn of(shared: &Shared, root: FunctionId) -> Reach {
+        let reached = shared.graph.reached([root], |_| true);
         let mut reach = Reach {
             freed_parameters: freed_parameters(shared.program, &reached),
             allocators: reached.iter().copied().filter(|&id| is_allocator(shared.program, id, 2)).collect(),
             ..Reach::default()
         };
-        reached.iter().enumerate().for_each(|(at, &id)| reach.add_function(shared, id, at < root_count));
+        reached.iter().for_each(|&id| reach.add_function(shared, id, id == root));
         reach
     }
 
@@ -185,11 +181,7 @@ fn freed_by<'a>(op: &'a Op, parameters: &FreedParameters) -> Vec<&'a Expr> {
         Op::Call(call) => call,
         _ => return Vec::new(),
     };
-    let callees = match &call.callee {
-        Callee::Direct(callee) => std::slice::from_ref(callee),
-        Callee::Indirect { candidates, .. } => candidates,
-    };
-    let positions = callees.iter().filter_map(|callee| parameters.get(callee)).flatten();
+    let positions = call.callee.functions().iter().filter_map(|callee| parameters.get(callee)).flatten();
     positions.filter_map(|&at| Some(&call.arguments.get(at)?.value)).collect()
 }
 

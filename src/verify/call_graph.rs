@@ -1,6 +1,7 @@
 //! Who may call whom, and the cycles among them.
 
-use crate::ir::{Callee, Expr, Function, FunctionId, Op, Program};
+use crate::ir::{Expr, Function, FunctionId, Program};
+use indexmap::IndexSet;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 pub struct CallGraph {
@@ -11,17 +12,7 @@ pub struct CallGraph {
 }
 
 fn direct_callees(function: &Function) -> Vec<FunctionId> {
-    let mut callees = Vec::new();
-    for block in function.body.iter().flat_map(|body| &body.blocks) {
-        for statement in &block.statements {
-            if let Op::Call(call) = &statement.op {
-                match &call.callee {
-                    Callee::Direct(callee) => callees.push(*callee),
-                    Callee::Indirect { candidates, .. } => callees.extend(candidates),
-                }
-            }
-        }
-    }
+    let mut callees: Vec<FunctionId> = function.callees().collect();
     let has_claims = function.contract.written || function.sites.iter().any(|site| site.written);
     for expr in has_claims.then(|| function.expressions()).into_iter().flatten() {
         expr.walk(&mut |part| {
@@ -53,6 +44,20 @@ impl CallGraph {
             group
         };
         CallGraph { callees, callers, groups: petgraph::algo::kosaraju_scc(&graph).into_iter().map(group).collect() }
+    }
+
+    /// The roots, and then all that they reach by way of the callees that are `followed`.
+    pub fn reached(
+        &self,
+        roots: impl IntoIterator<Item = FunctionId>,
+        followed: impl Fn(FunctionId) -> bool,
+    ) -> IndexSet<FunctionId> {
+        let (mut reached, mut at) = (IndexSet::from_iter(roots), 0);
+        while let Some(&next) = reached.get_index(at) {
+            reached.extend(self.callees[next.index()].iter().copied().filter(|&callee| followed(callee)));
+            at += 1;
+        }
+        reached
     }
 
     /// The cycle that the function is in; empty if it is in none.

@@ -42,7 +42,7 @@ pub fn verify(shared: &Shared, functions: &[FunctionId]) -> Vec<Verified> {
             let mut attempt = function::first_attempt(&context, id, given);
             let found = attempt.summarise().0;
             let same_pre = found.pre.len() == assumed.pre.len()
-                && found.pre.iter().all(|clause| assumed.pre.iter().any(|other| other.text == clause.text));
+                && found.pre.iter().all(|clause| assumed.pre.iter().any(|other| other.words.text == clause.words.text));
             settled &= same_pre && found.needs == assumed.needs && found.outcome == assumed.outcome;
             *summary = Arc::new(Summary { open: BTreeSet::new(), ..found });
             spent += attempt.run.prover.spent();

@@ -31,10 +31,16 @@ pub struct Summary {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Requirement {
-    pub condition: Expr,
+    pub words: Words,
     /// The case in which it asks for something. A caller that ruled this case out would rule out code.
     pub premise: Expr,
     pub origin: SiteRef,
+}
+
+/// A clause as callers evaluate it, and as people read it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Words {
+    pub condition: Expr,
     pub text: String,
 }
 
@@ -218,6 +224,13 @@ pub enum Content {
 impl Scrambling {
     pub const PLAIN: Scrambling =
         Scrambling { member: None, definedness: Definedness::Kept, external: false, content: Content::Bytes };
+}
+
+impl Summary {
+    /// Whether some call that meets the precondition may end, or go on for ever, without returning.
+    pub fn may_not_return(&self) -> bool {
+        self.may_stop || !self.outcome.returns || !self.open.is_empty()
+    }
 }
 
 impl Effect {

@@ -3,6 +3,7 @@
 use super::context::Shared;
 use crate::ir::Function;
 use crate::verdict::{FunctionResult, Verdict};
+use std::cell::LazyCell;
 
 /// Whether a run may start in it. A written contract speaks of all calls, even those that are not made.
 fn is_entry(function: &Function) -> bool {
@@ -15,16 +16,11 @@ pub fn withdraw_violations(shared: &Shared, results: &mut [FunctionResult]) {
     if !program.functions.iter().any(|function| function.is_main() && function.body.is_some()) {
         return;
     }
-    let mut is_reached = vec![false; program.functions.len()];
-    let mut pending: Vec<_> = program.function_ids().filter(|&id| is_entry(program.function(id))).collect();
-    while let Some(id) = pending.pop() {
-        if !std::mem::replace(&mut is_reached[id.index()], true) {
-            pending.extend(&shared.graph.callees[id.index()]);
-        }
-    }
+    let entries = || program.function_ids().filter(|&id| is_entry(program.function(id)));
+    let reached = LazyCell::new(|| shared.graph.reached(entries(), |_| true));
     for obligation in results.iter_mut().flat_map(|result| &mut result.obligations) {
         if let Verdict::Violated(example) = &obligation.verdict
-            && !is_reached[example.entry.index()]
+            && !reached.contains(&example.entry)
         {
             let name = &program.function(example.entry).name;
             obligation.reason = Some(format!("it would fail in a call of `{name}`, which the program never makes"));

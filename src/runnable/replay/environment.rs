@@ -4,7 +4,7 @@ use super::Replay;
 use super::units::Listed;
 use crate::checks::Check;
 use crate::ir::{Callee, FunctionId, Op, Program, Provenance, TypeKind};
-use crate::runnable::contracts::{callees, stand_in_body, stand_in_head};
+use crate::runnable::contracts::{stand_in_body, stand_in_head};
 use crate::runnable::outline::Shape;
 use crate::runnable::spelling::integer;
 use crate::witness::Point;
@@ -16,7 +16,7 @@ const UNKNOWN_SIZE: u64 = 1 << 16;
 /// Whether a library model is `wanted`, or calls it.
 fn uses_model(program: &Program, model: FunctionId, wanted: FunctionId, depth: u32) -> bool {
     let function = program.function(model);
-    let in_callee = || callees(function).any(|callee| uses_model(program, callee, wanted, depth - 1));
+    let in_callee = || function.callees().any(|callee| uses_model(program, callee, wanted, depth - 1));
     function.provenance == Provenance::Library && (model == wanted || (depth > 0 && in_callee()))
 }
 

@@ -5,7 +5,7 @@ use crate::frontend::Unit;
 use crate::frontend::listing::Declaration;
 use crate::ir::{Expr, FunctionId, GlobalId, Provenance};
 use crate::runnable::Sources;
-use crate::runnable::contracts::callees;
+
 use crate::runnable::outline::Outline;
 use crate::runnable::spelling::string;
 use crate::source::Loc;
@@ -40,7 +40,7 @@ impl Reach {
             let (loc, expressions): (Loc, Vec<&Expr>) = match next {
                 Expr::Function(id) if reach.functions.insert(id) => {
                     let function = program.function(id);
-                    pending.extend(callees(function).map(Expr::Function));
+                    pending.extend(function.callees().map(Expr::Function));
                     let code = function.statements().flat_map(|statement| statement.op.expressions());
                     let exits =
                         function.body.iter().flat_map(|body| &body.blocks).filter_map(|it| it.exit.expression());

@@ -1,12 +1,11 @@
 //! Which of the tests on the way to a goal its clause keeps as a premise.
 
 use super::{sense, subjects};
-use crate::ir::Expr;
 use crate::logic::{Node, Term};
 use crate::verify::express::Expresser;
 use crate::verify::print::Printer;
+use crate::verify::summary::Words;
 use crate::verify::symbolic::{Executor, Meaning};
-use std::rc::Rc;
 
 pub const MAX_GUARDS: usize = 6;
 
@@ -66,13 +65,7 @@ pub fn topics(run: &mut Executor, formula: Term) -> Vec<Term> {
     topics
 }
 
-/// A clause as callers evaluate it, and as people read it.
-pub struct Words {
-    pub condition: Expr,
-    pub text: String,
-}
-
-pub fn words_for(run: &mut Executor, clause: Term) -> Option<Rc<Words>> {
+pub fn words_for(run: &mut Executor, clause: Term) -> Option<Words> {
     let text = Printer::new(run).print(clause)?;
-    Some(Rc::new(Words { condition: Expresser::default().term(run, clause)?, text }))
+    Some(Words { condition: Expresser::default().term(run, clause)?, text })
 }

@@ -1,14 +1,14 @@
 //! The inferred precondition: clauses that give the open goals, and rule out no code.
 
-use super::guards::{MAX_GUARDS, Words, guarded, topics, words_for};
+use super::guards::{MAX_GUARDS, guarded, topics, words_for};
 use super::sense;
 use super::variants::{self, Ending};
 use super::{cells, subjects, weaken};
 use crate::checks::Check;
 use crate::ir::SiteRef;
 use crate::logic::{Answer, Effort, Memo, Path, Switch, Term};
+use crate::verify::summary::Words;
 use crate::verify::symbolic::{ALL_FLOATS, Executor, Goal};
-use std::rc::Rc;
 
 /// Past this, a precondition is of no use to a reader, and the goal stays open.
 const MAX_CLAUSES: usize = 48;
@@ -20,7 +20,7 @@ const MAX_NESTING: usize = 2;
 #[derive(Clone)]
 pub struct Clause {
     pub formula: Term,
-    pub words: Rc<Words>,
+    pub words: Words,
     pub origin: SiteRef,
     switch: Switch,
 }
@@ -36,7 +36,7 @@ pub struct Precondition {
 }
 
 impl Precondition {
-    pub fn add(&mut self, run: &mut Executor, formula: Term, words: Rc<Words>, origin: SiteRef) {
+    pub fn add(&mut self, run: &mut Executor, formula: Term, words: Words, origin: SiteRef) {
         if self.clauses.iter().any(|clause| clause.formula == formula) {
             return;
         }

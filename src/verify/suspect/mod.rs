@@ -19,10 +19,9 @@ use super::reuse::Reuse;
 use super::summary::Requirement;
 use super::symbolic::{Executor, Goal};
 use crate::checks::Check;
-use crate::ir::{Callee, Expr, FunctionId, Op, SiteRef};
+use crate::ir::{Callee, Expr, FunctionId, SiteRef};
 use crate::logic::Term;
 use crate::verdict::Suspicion;
-use indexmap::IndexSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -68,9 +67,9 @@ impl Doubt {
     fn of_origin(pre: &[Requirement], origin: SiteRef, reason: String) -> Doubt {
         let (doubted, kept): (Vec<_>, Vec<_>) = pre.iter().partition(|clause| clause.origin == origin);
         Doubt {
-            fair: kept.iter().map(|clause| clause.condition.clone()).collect(),
+            fair: kept.iter().map(|clause| clause.words.condition.clone()).collect(),
             origins: [origin].into(),
-            clauses: doubted.iter().map(|clause| clause.text.as_str()).collect::<Vec<_>>().join("; "),
+            clauses: doubted.iter().map(|clause| clause.words.text.as_str()).collect::<Vec<_>>().join("; "),
             reason,
             is_plain: false,
         }
@@ -114,7 +113,7 @@ pub fn judge(shared: &Shared, reuse: &Reuse, all: &mut [Verified]) {
     exposed.for_each(|verified| {
         let (id, pre) = (verified.result.function, &verified.summary.pre);
         let mut doubts = std::mem::take(&mut verified.doubts.own);
-        let helpers = callees(shared, id, |callee| !pre.is_empty() && shared.has_only_known_callers(callee));
+        let helpers = shared.graph.reached([id], |callee| !pre.is_empty() && shared.has_only_known_callers(callee));
         let excluded = helpers
             .iter()
             .filter(|_| !shared.has_only_known_callers(id))
@@ -139,10 +138,8 @@ pub fn judge(shared: &Shared, reuse: &Reuse, all: &mut [Verified]) {
 fn with_unproved_calls(shared: &Shared, all: &[Verified]) -> BTreeSet<FunctionId> {
     let mut found = BTreeSet::new();
     for caller in all.iter().filter(|each| !each.summary.open.is_empty()) {
-        let blocks = shared.program.function(caller.result.function).body.iter().flat_map(|body| &body.blocks);
-        for statement in blocks.flat_map(|block| &block.statements) {
-            if let Op::Call(call) = &statement.op
-                && let Callee::Direct(callee) = call.callee
+        for call in shared.program.function(caller.result.function).calls() {
+            if let Callee::Direct(callee) = call.callee
                 && caller.summary.open.contains(&call.site)
             {
                 found.insert(callee);
@@ -150,16 +147,6 @@ fn with_unproved_calls(shared: &Shared, all: &[Verified]) -> BTreeSet<FunctionId
         }
     }
     found
-}
-
-/// The function, and those that it reaches by way of the callees that are `followed`.
-fn callees(shared: &Shared, id: FunctionId, followed: impl Fn(FunctionId) -> bool) -> IndexSet<FunctionId> {
-    let (mut reached, mut at) = (IndexSet::from([id]), 0);
-    while let Some(&next) = reached.get_index(at) {
-        reached.extend(shared.graph.callees[next.index()].iter().copied().filter(|&callee| followed(callee)));
-        at += 1;
-    }
-    reached
 }
 
 /// A breakdown in a search for suspicions leaves the verdicts as they are.

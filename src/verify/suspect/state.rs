@@ -1,6 +1,6 @@
 //! Clauses that bound a field or a file's static, which a function of the same file takes out of that bound.
 
-use super::{Doubt, callees, guarded, is_authors_word, witness};
+use super::{Doubt, guarded, is_authors_word, witness};
 use crate::checks::Check;
 use crate::ir::{Access, Binary, Expr, FunctionId, GlobalId, Member, Op, Provenance, RegId, SiteRef, TypeId, TypeKind};
 use crate::logic::{Answer, Effort, Memo, Model, Node, Term};
@@ -107,7 +107,7 @@ fn variable(access: &Access) -> Option<Variable> {
 /// What the function and its callees assign by name.
 fn assigned(shared: &Shared, id: FunctionId) -> FxHashSet<Variable> {
     let mut variables = FxHashSet::default();
-    for next in callees(shared, id, |callee| shared.program.function(callee).provenance == Provenance::User) {
+    for next in shared.graph.reached([id], |callee| shared.program.function(callee).provenance == Provenance::User) {
         let blocks = shared.program.function(next).body.iter().flat_map(|body| &body.blocks);
         for statement in blocks.flat_map(|block| &block.statements) {
             if let Op::Store(access, _) = &statement.op {
@@ -176,7 +176,7 @@ fn views(run: &Executor, holder: Holder) -> Option<[State; 2]> {
 
 /// Which of the marked bounds the function breaks when all of them held, with the values that it leaves.
 fn left_outside(context: &Context, writer: &Verified, bounds: &[(&Bound, bool)]) -> Vec<(usize, Vec<i128>)> {
-    let pre: Vec<Expr> = writer.summary.pre.iter().map(|clause| clause.condition.clone()).collect();
+    let pre: Vec<Expr> = writer.summary.pre.iter().map(|clause| clause.words.condition.clone()).collect();
     let run = &mut witness::unrolled(context, writer.result.function, DEPTH, &pre, STEPS);
     let mut given = Vec::new();
     for (bound, _) in bounds {

@@ -4,6 +4,7 @@ use super::step::{Ended, Flow};
 use super::{Executor, Kind, Owner, Pointer, RecursiveCall, Scalar, Shape, State, Value, Zone};
 use crate::ir::{Call, Callee, FunctionId, Provenance, RegId, SiteRef, SnapshotId};
 use crate::logic::Term;
+use crate::verify::blind;
 
 /// Models and system headers' inline functions are gone into this deep.
 const MAX_NESTING: usize = 40;
@@ -13,8 +14,7 @@ const MAX_TRIED_SIZE: usize = 120;
 
 /// A model is trusted with its own checks, but not with those of a function that it is handed.
 fn calls_back(function: &crate::ir::Function) -> bool {
-    let mut statements = function.statements();
-    statements.any(|it| matches!(&it.op, crate::ir::Op::Call(call) if matches!(call.callee, Callee::Indirect { .. })))
+    function.calls().any(|call| matches!(call.callee, Callee::Indirect { .. }))
 }
 
 impl Executor<'_> {
@@ -171,16 +171,16 @@ impl Executor<'_> {
             self.run_callee(entry, call, id)?
         } else if let Some(summary) = self.context.summary(id) {
             self.meet_requirements(&mut entry, call.site, id, &summary)?;
-            if summary.may_stop || !summary.outcome.returns || !summary.open.is_empty() {
+            if summary.may_not_return() {
                 self.may_stop = true;
-                self.check_unfinished_writes(&entry, id);
+                self.check_unfinished_writes(&entry, id, &arguments);
             }
             let mut exit = self.apply_outcome(&entry, id, &summary.outcome, self.failed_checks == failed_before)?;
             self.note_query(id, &entry, &arguments, &mut exit);
             self.assume_post(&entry, &mut exit, id, self.failed_checks == failed_before)?;
             exit
         } else if self.context.tried.is_some() && function.body.is_some() {
-            self.apply_outcome(&entry, id, &crate::verify::blind::outcome(self.context, id, false), true)?
+            self.apply_outcome(&entry, id, &blind::outcome(self.context, id, false), true)?
         } else if function.contract.written && function.contract.writes.is_some() {
             let mut exit = self.contract_call(&entry, id, &arguments);
             self.assume_post(&entry, &mut exit, id, self.failed_checks == failed_before)?;
@@ -198,13 +198,25 @@ impl Executor<'_> {
     }
 
     /// A summary speaks of the runs that return. Only the body shows whether the others keep to the frames in force.
-    fn check_unfinished_writes(&mut self, entry: &State, id: FunctionId) {
-        let is_running = self.context.in_cycle(id) || self.stack.iter().any(|active| active.function == id);
-        if self.frame_check.is_some() && !is_running && self.program.function(id).body.is_some() {
-            let before = (self.point, self.failed_checks);
-            self.within(id, Owner::Nobody, entry, |this| this.run_body(entry.clone()));
-            (self.point, self.failed_checks) = before;
+    /// For a recursive call, the callee's own frame stands in for it, or else all that it can reach.
+    fn check_unfinished_writes(&mut self, entry: &State, id: FunctionId, arguments: &[Value]) {
+        let function = self.program.function(id);
+        if self.frame_check.is_none() || function.body.is_none() {
+            return;
         }
+        let before = (self.point, self.failed_checks);
+        if self.context.in_cycle(id) && function.contract.writes.is_some() {
+            self.contract_call(entry, id, arguments);
+        } else if self.is_active(id) {
+            _ = self.apply_outcome(entry, id, &blind::outcome(self.context, id, false), true);
+        } else {
+            self.within(id, Owner::Nobody, entry, |this| this.run_body(entry.clone()));
+        }
+        (self.point, self.failed_checks) = before;
+    }
+
+    fn is_active(&self, id: FunctionId) -> bool {
+        self.stack.iter().any(|active| active.function == id)
     }
 
     fn goes_into(&mut self, id: FunctionId, call: &Call) -> bool {
@@ -213,10 +225,7 @@ impl Executor<'_> {
         if self.mode.depth.is_some() || self.mode.entered.contains(&id) {
             return true;
         }
-        if self.stack.len() > MAX_NESTING
-            || self.context.in_cycle(id)
-            || self.stack.iter().any(|active| active.function == id)
-        {
+        if self.stack.len() > MAX_NESTING || self.context.in_cycle(id) || self.is_active(id) {
             return false;
         }
         let top_site = match self.activation().owner {
@@ -300,6 +309,6 @@ impl Executor<'_> {
             components.map(|component| this.number(entry, component)).collect()
         });
         let lowered = self.lowered(&before, &after);
-        self.require(entry, variant.site, lowered, None, Some("at a recursive call"))
+        self.require(entry, variant.site, lowered, None, Some("at a recursive call")).map(drop)
     }
 }

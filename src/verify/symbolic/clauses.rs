@@ -49,7 +49,7 @@ impl Executor<'_> {
     pub(super) fn check_keeps(&mut self, found: &Loop, state: &mut State, note: &'static str) -> Flow {
         found.clauses.keeps.iter().try_for_each(|claim| {
             let formula = self.truth(state, &claim.condition);
-            self.require(state, claim.site, formula, None, Some(note))
+            self.require(state, claim.site, formula, None, Some(note)).map(drop)
         })
     }
 

@@ -137,7 +137,7 @@ impl Executor<'_> {
     fn precondition_of(&mut self, id: FunctionId, entry: &State) -> Term {
         let summary = self.context.summary(id).filter(|_| !self.context.in_cycle(id));
         let inferred = summary.iter().flat_map(|summary| &summary.pre);
-        let mut parts: Vec<Term> = inferred.map(|clause| self.truth(entry, &clause.condition)).collect();
+        let mut parts: Vec<Term> = inferred.map(|clause| self.truth(entry, &clause.words.condition)).collect();
         parts.push(self.claimed(entry, &self.program.function(id).contract.pre));
         self.prover.terms.all(parts)
     }

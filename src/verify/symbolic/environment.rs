@@ -66,7 +66,7 @@ impl Executor<'_> {
     fn knows_freeing_function(&self) -> bool {
         let function =
             |object: &super::Object| if let super::Kind::Function(id) = object.kind { Some(id) } else { None };
-        crate::verify::blind::any_may_free(self.context, &self.objects.iter().filter_map(function).collect::<Vec<_>>())
+        crate::verify::blind::any_may_free(self.context, self.objects.iter().filter_map(function))
     }
 
     /// The zone of those of the pointer's targets that can have pointers in them.

@@ -29,6 +29,30 @@ pub(super) struct Placed<'a> {
     pub stretches: Vec<(Term, Term, bool)>,
 }
 
+/// The ambient conditions of one call.
+#[derive(Default)]
+pub(super) struct Owed {
+    /// Each with why it may fail.
+    pub exact: Vec<(Term, &'static str)>,
+    /// That pointers of which too little is known are null. A good run need not meet these, so they are not assumed.
+    sufficient: Vec<Term>,
+}
+
+impl Owed {
+    pub fn fails_outright(&self) -> bool {
+        self.sufficient.contains(&Term::FALSE) || self.exact.iter().any(|goal| goal.0 == Term::FALSE)
+    }
+
+    /// One condition that fails outright is reason enough, and the call's outcome can still be used.
+    fn narrow_to_failure(&mut self) {
+        if self.sufficient.contains(&Term::FALSE) {
+            *self = Owed { sufficient: vec![Term::FALSE], exact: Vec::new() };
+        } else if let Some(&failure) = self.exact.iter().find(|goal| goal.0 == Term::FALSE) {
+            *self = Owed { sufficient: Vec::new(), exact: vec![failure] };
+        }
+    }
+}
+
 impl Executor<'_> {
     /// If the goal is a callee's clause: its premise and the whole of it, as they read in `memory` or else at the call.
     pub fn as_inherited(&mut self, goal: Term, memory: Option<Memory>) -> Option<(Term, Term)> {
@@ -42,7 +66,8 @@ impl Executor<'_> {
 
     /// Its premise, and the whole of it.
     pub fn read_requirement(&mut self, state: &State, requirement: &Requirement) -> (Term, Term) {
-        let [premise, whole] = [&requirement.premise, &requirement.condition].map(|part| self.required(state, part));
+        let [premise, whole] =
+            [&requirement.premise, &requirement.words.condition].map(|part| self.required(state, part));
         let excuses = self.prover.terms.not(premise);
         let excuses = self.prover.terms.disjuncts(excuses);
         for way in self.prover.terms.disjuncts(whole).into_iter().filter(|way| !excuses.contains(way)) {
@@ -60,37 +85,29 @@ impl Executor<'_> {
         summary: &Summary,
     ) -> Flow {
         if self.is_strained() && summary.needs.len() > 4 {
-            let failed = self.failed_checks;
-            self.require(entry, site, Term::FALSE, None, Some(OVER_BUDGET))?;
-            self.failed_checks = failed + 1;
+            self.oblige(entry.path, site, Term::FALSE, None, Some(OVER_BUDGET));
+            self.failed_checks += 1;
             return Ok(());
         }
         for (index, requirement) in summary.pre.iter().enumerate() {
             let formula =
-                self.within(callee, Owner::Nobody, entry, |this| this.required(entry, &requirement.condition));
+                self.within(callee, Owner::Nobody, entry, |this| this.required(entry, &requirement.words.condition));
             if formula != Term::TRUE {
                 self.inherited.insert(formula, Inherited { callee, index, entry: entry.clone() });
             }
             self.require(entry, site, formula, Some(requirement.origin), None)?;
         }
-        let goals = self.within(callee, Owner::Nobody, entry, |this| {
-            let mut goals = Vec::new();
-            let placed: Vec<Placed> = summary.needs.iter().map(|need| this.place(entry, need, &mut goals)).collect();
-            this.keep_all_apart(entry, &placed, &summary.separate, &mut goals);
-            goals
+        let mut owed = Owed::default();
+        self.within(callee, Owner::Nobody, entry, |this| {
+            let placed: Vec<Placed> = summary.needs.iter().map(|need| this.place(entry, need, &mut owed)).collect();
+            this.keep_all_apart(entry, &placed, &summary.separate, &mut owed);
         });
-        // One condition that fails outright is reason enough, and the call's outcome can still be used.
-        if let Some(&(_, note)) = goals.iter().find(|goal| goal.0 == Term::FALSE) {
-            let failed = self.failed_checks;
-            self.require(entry, site, Term::FALSE, None, Some(note))?;
-            self.failed_checks = if note == UNKNOWN_POINTER { failed } else { self.failed_checks };
-            return Ok(());
+        owed.narrow_to_failure();
+        for formula in owed.sufficient {
+            self.oblige(entry.path, site, formula, None, Some(UNKNOWN_POINTER));
         }
-        for (formula, note) in goals {
-            let before = entry.path;
+        for (formula, note) in owed.exact {
             self.require(entry, site, formula, None, Some(note))?;
-            // The goal is that the pointer is null, but a good run may have one that is not.
-            entry.path = if note == UNKNOWN_POINTER { before } else { entry.path };
         }
         Ok(())
     }
@@ -122,12 +139,7 @@ impl Executor<'_> {
         }
     }
 
-    pub(super) fn place<'n>(
-        &mut self,
-        entry: &State,
-        need: &'n Need,
-        goals: &mut Vec<(Term, &'static str)>,
-    ) -> Placed<'n> {
+    pub(super) fn place<'n>(&mut self, entry: &State, need: &'n Need, owed: &mut Owed) -> Placed<'n> {
         let Area::Object(pointer) = &need.area else {
             let zone = if need.accessed || need.live {
                 self.area_zone(entry, &need.area)
@@ -137,11 +149,11 @@ impl Executor<'_> {
             self.objects.use_zone(zone, need.view, need.written, need.accessed);
             for wanted in &need.nodes {
                 match self.meets_node_use(entry, zone, wanted) {
-                    Some([valid, set]) => goals.extend([
+                    Some([valid, set]) => owed.exact.extend([
                         (valid, "the callee follows links that may lead to a dead, short or read-only node"),
                         (set, "the callee reads nodes that may not be initialised"),
                     ]),
-                    None => goals.push((Term::FALSE, UNKNOWN_POINTER)),
+                    None => owed.sufficient.push(Term::FALSE),
                 }
             }
             return Placed { need, zone, pointer: None, stretches: Vec::new() };
@@ -162,9 +174,9 @@ impl Executor<'_> {
                 }
             });
             if targets.len() > 1 && self.prover.terms.size(null) < 200 {
-                goals.push((null, UNKNOWN_POINTER));
+                owed.sufficient.push(null);
             } else if !self.prover.evident(entry.path, null) {
-                goals.push((Term::FALSE, UNKNOWN_POINTER));
+                owed.sufficient.push(Term::FALSE);
                 let zone = self.zone_of(pointer);
                 self.objects.use_zone(zone, need.view, need.written, false);
                 return Placed { need, zone: Zone::default(), pointer: None, stretches: Vec::new() };
@@ -172,13 +184,13 @@ impl Executor<'_> {
         }
         let null = pointer.is_null(&mut self.prover.terms);
         if need.non_null {
-            goals.push((self.prover.terms.not(null), "a pointer that is declared non-null may be null"));
+            owed.exact.push((self.prover.terms.not(null), "a pointer that is declared non-null may be null"));
         }
         if need.live {
-            goals.push((self.live(entry, pointer), "the callee uses memory that may not be live"));
+            owed.exact.push((self.live(entry, pointer), "the callee uses memory that may not be live"));
         }
         if need.writable {
-            goals.push((self.writable(entry.path, pointer), "the callee writes memory that may be read-only"));
+            owed.exact.push((self.writable(entry.path, pointer), "the callee writes memory that may be read-only"));
         }
         if need.room > 0 {
             let room = self.prover.terms.int(need.room);
@@ -187,12 +199,12 @@ impl Executor<'_> {
                     (target.is_null(&mut this.prover.terms), this.in_bounds(entry.path, target, room, true));
                 this.prover.terms.or(null, inside)
             });
-            goals.push((enough, "a pointer may not have room for one element"));
+            owed.exact.push((enough, "a pointer may not have room for one element"));
         }
         for elements in need.initialised.iter().filter(|_| null != Term::TRUE) {
             let (start, end) = (self.number(entry, &elements.start), self.number(entry, &elements.end));
             let (first, size) = (pointer.moved(&mut self.prover.terms, start), self.prover.terms.sub(end, start));
-            goals.push((
+            owed.exact.push((
                 self.all_initialised(entry, first, size, elements.stride, elements.shape),
                 "the callee reads memory that may not be initialised",
             ));

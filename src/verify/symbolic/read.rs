@@ -95,7 +95,7 @@ impl Executor<'_> {
 
     /// A read through a copy starts another, so a chain of copies that may overlap can double the work at each step.
     fn is_overdrawn(&mut self) -> bool {
-        let budget = if self.prover.budget == 0 { self.mode.steps } else { self.prover.budget };
+        let budget = if self.is_running() { self.mode.steps } else { self.prover.budget };
         self.prover.spent() > budget.saturating_add(OVERDRAFT_STEPS)
     }
 

@@ -1,24 +1,18 @@
 //! That what a callee takes to be apart is so at a call.
 
-use super::needs::Placed;
+use super::needs::{Owed, Placed};
 use super::{Event, Executor, Kind, Memory, Pointer, Scalar, State, Value, Zone};
 use crate::ir::RegId;
 use crate::logic::Term;
 use crate::verify::summary::{Area, Need};
 
 impl Executor<'_> {
-    pub(super) fn keep_all_apart(
-        &mut self,
-        entry: &State,
-        placed: &[Placed],
-        pairs: &[[Need; 2]],
-        goals: &mut Vec<(Term, &'static str)>,
-    ) {
+    pub(super) fn keep_all_apart(&mut self, entry: &State, placed: &[Placed], pairs: &[[Need; 2]], owed: &mut Owed) {
         // Two variables are always apart, and a summary may name thousands.
         let is_variable = |placed: &Placed| matches!(placed.need.area, Area::Object(crate::ir::Expr::Global(_)));
         let others: Vec<usize> = (0..placed.len()).filter(|&at| !is_variable(&placed[at])).collect();
         for (index, a) in placed.iter().enumerate() {
-            if goals.iter().any(|goal| goal.0 == Term::FALSE) {
+            if owed.fails_outright() {
                 break;
             }
             let earlier: Vec<usize> = match is_variable(a) {
@@ -26,21 +20,22 @@ impl Executor<'_> {
                 false => (0..index).collect(),
             };
             for b in earlier.into_iter().map(|at| &placed[at]).filter(|b| must_be_apart(a, b)) {
-                self.keep_apart(entry, [a, b], goals);
+                self.keep_apart(entry, [a, b], owed);
             }
         }
         for pair in pairs {
-            let [a, b] = pair.each_ref().map(|need| self.place(entry, need, goals));
+            let [a, b] = pair.each_ref().map(|need| self.place(entry, need, owed));
             if a.zone.meets(b.zone) {
-                self.keep_apart(entry, [&a, &b], goals);
+                self.keep_apart(entry, [&a, &b], owed);
             }
         }
     }
 
-    fn keep_apart(&mut self, entry: &State, pair: [&Placed; 2], goals: &mut Vec<(Term, &'static str)>) {
+    fn keep_apart(&mut self, entry: &State, pair: [&Placed; 2], owed: &mut Owed) {
         let apart = self.separate(entry, pair[0], pair[1]);
         if apart != Term::FALSE || !self.pass_on(entry, pair) {
-            goals.push((apart, "the callee needs the memory that it writes to be apart from the rest that it uses"));
+            owed.exact
+                .push((apart, "the callee needs the memory that it writes to be apart from the rest that it uses"));
         }
     }
 

@@ -8,7 +8,7 @@ use crate::checks::Check;
 use crate::ir::Callee;
 use crate::ir::{BlockId, Body, Exit, Expr, LocalId, Node, Op, RegId, SiteId, SiteMode, SiteRef, Statement, TypeKind};
 use crate::logic::{Path, Term};
-use crate::source::Loc;
+use crate::source::{Loc, Tokens};
 use crate::witness::Point;
 
 /// The run has no way on from here.
@@ -47,15 +47,20 @@ impl<'a> Executor<'a> {
         self.abandoned
     }
 
+    /// Whether the code is still being run. Only then has the prover no budget of its own.
+    pub(super) fn is_running(&self) -> bool {
+        self.prover.budget == 0
+    }
+
     /// For use within a claim, where nested definitions and folds multiply the work. Any value will do then, because a
     /// run that is given up proves nothing.
     pub(super) fn gives_up(&mut self) -> bool {
-        self.prover.budget == 0 && self.is_over_budget()
+        self.is_running() && self.is_over_budget()
     }
 
     /// Whether so much of the budget is gone that precision must give way.
     pub(super) fn is_strained(&mut self) -> bool {
-        self.mode.depth.is_none() && self.prover.spent() > self.mode.steps / 3 && self.prover.budget == 0
+        self.mode.depth.is_none() && self.prover.spent() > self.mode.steps / 3 && self.is_running()
     }
 
     pub(super) fn run_nodes(&mut self, nodes: &[Node]) {
@@ -234,8 +239,29 @@ impl<'a> Executor<'a> {
         (site.mode == SiteMode::Checked || site.allowed.is_some()).then_some(blamed)
     }
 
+    /// Makes a goal of the formula, unless it is evident; says whether it was not.
+    pub(super) fn oblige(
+        &mut self,
+        path: Path,
+        site: SiteId,
+        formula: Term,
+        origin: Option<SiteRef>,
+        note: Option<&'static str>,
+    ) -> bool {
+        if !self.context.explains(self.current().site(site).loc) && self.prover.evident(path, formula) {
+            return false;
+        }
+        if let Some(blamed) = self.blame(site) {
+            let own = SiteRef { function: self.activation().function, site };
+            let origin = origin.or((blamed != own).then_some(own));
+            self.trace.goals.push(Goal { site: blamed, path, formula, origin, note });
+            self.trace.conditions.push(formula);
+        }
+        true
+    }
+
     /// Makes a goal of the formula, and goes on as if it held. So it must be able to hold in every run that passes the
-    /// check: what is not known has to be a symbol in it, not `false`.
+    /// check: what is not known has to be a symbol in it, not `false`. Says whether it evidently fails.
     pub(super) fn require(
         &mut self,
         state: &mut State,
@@ -243,34 +269,25 @@ impl<'a> Executor<'a> {
         formula: Term,
         origin: Option<SiteRef>,
         note: Option<&'static str>,
-    ) -> Flow {
-        if !self.context.explains(self.current().site(site).loc) && self.prover.evident(state.path, formula) {
-            return Ok(());
-        }
-        let own = SiteRef { function: self.activation().function, site };
-        let blamed = self.blame(site);
-        if let Some(blamed) = blamed {
-            let origin = origin.or((blamed != own).then_some(own));
-            self.trace.goals.push(Goal { site: blamed, path: state.path, formula, origin, note });
-            self.trace.conditions.push(formula);
-        }
-        let site = self.program.site(own);
-        let unassumed =
-            blamed.is_some_and(|blamed| blamed.function == self.function && self.mode.unassumed.contains(&blamed.site));
-        if site.mode == SiteMode::Ignored
-            || site.check.is_probe()
-            || matches!(site.check, Check::Frame | Check::Variant | Check::Termination | Check::Unsupported)
+    ) -> Flow<bool> {
+        let declared = self.current().site(site);
+        if !self.oblige(state.path, site, formula, origin, note)
+            || declared.mode == SiteMode::Ignored
+            || declared.check.is_probe()
+            || matches!(declared.check, Check::Frame | Check::Variant | Check::Termination | Check::Unsupported)
         {
-            return Ok(());
+            return Ok(false);
         }
+        let blamed = self.blame(site);
+        let unassumed = blamed.is_some_and(|it| it.function == self.function && self.mode.unassumed.contains(&it.site));
         let failure = self.prover.terms.not(formula);
-        let aborts = site.check == Check::Assertion && !site.written;
-        match (self.prover.evident(state.path, failure), aborts) {
+        let fails = self.prover.evident(state.path, failure);
+        match (fails, declared.check == Check::Assertion && !declared.written) {
             (true, true) => return Err(Ended),
-            (false, _) if aborts || !unassumed => state.path = self.prover.assume(state.path, formula),
+            (false, aborts) if aborts || !unassumed => state.path = self.prover.assume(state.path, formula),
             _ => self.failed_checks += 1,
         }
-        Ok(())
+        Ok(fails)
     }
 
     pub(super) fn frame_goal(&mut self, path: Path, site: SiteId, formula: Term) {
@@ -288,25 +305,21 @@ impl<'a> Executor<'a> {
     }
 
     /// `failed` is the operation that has just failed outright. No run gets to the checks of what is made of it.
-    fn check(&mut self, state: &mut State, site: SiteId, condition: &Expr, failed: &mut Option<&'a str>) -> Flow {
+    fn check(&mut self, state: &mut State, site: SiteId, condition: &Expr, failed: &mut Option<Tokens>) -> Flow {
         let declared = self.current().site(site);
-        let is_moot = !declared.written && failed.is_some_and(|operand| declared.text.contains(operand));
+        let is_moot = !declared.written && failed.is_some_and(|operand| declared.loc.tokens.include(operand));
         if is_moot || declared.mode == SiteMode::Ignored && declared.allowed.is_none() {
             return Ok(());
         }
-        let (formula, failures) = (self.truth(state, condition), self.failed_checks);
+        let formula = self.truth(state, condition);
         self.claims.extend(declared.written.then_some(formula));
-        self.require(state, site, formula, None, None)?;
-        if self.failed_checks > failures && !declared.written && declared.mode == SiteMode::Checked {
-            let failure = self.prover.terms.not(formula);
-            if self.prover.evident(state.path, failure) {
-                *failed = Some(&declared.text);
-            }
+        if self.require(state, site, formula, None, None)? && !declared.written && declared.mode == SiteMode::Checked {
+            *failed = Some(declared.loc.tokens);
         }
         Ok(())
     }
 
-    fn step(&mut self, state: &mut State, op: &Op, failed: &mut Option<&'a str>) -> Flow {
+    fn step(&mut self, state: &mut State, op: &Op, failed: &mut Option<Tokens>) -> Flow {
         *failed = failed.filter(|_| matches!(op, Op::Check(..)));
         match op {
             Op::Assign(register, value) => {

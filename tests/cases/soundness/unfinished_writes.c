@@ -25,3 +25,36 @@ void declared(int amount) _ecv_writes(total; errors) { add_once(amount); } // ex
 void never_negative(int amount) _ecv_pre(amount >= 0) _ecv_writes(total) { add(amount); } // expect: proved frame
 void aborts(int amount) _ecv_writes(total) { add_once(amount); } // expect: violated frame
 void hangs(void) _ecv_writes(total) { halt(); } // expect: violated frame
+
+void mark(int depth, int *own, int *other) _ecv_pre(depth >= 0; own != 0; other != 0) _ecv_writes(*own)
+{
+    if (depth == 0) {
+        *own = 1;
+        abort();
+    }
+    mark(depth - 1, other, own); // expect: violated frame
+}
+
+void mark_own(int depth, int *own) _ecv_pre(depth >= 0; own != 0) _ecv_writes(*own)
+{
+    if (depth == 0) {
+        *own = 1;
+        abort();
+    }
+    mark_own(depth - 1, own); // expect: proved frame
+}
+
+void count_down(int depth) _ecv_pre(depth >= 0) _ecv_writes(total);
+
+static void relay(int depth)
+{
+    if (depth == 3)
+        halt();
+    count_down(depth);
+}
+
+void count_down(int depth)
+{
+    if (depth > 0)
+        relay(depth - 1); // expect: violated frame
+}

@@ -7,7 +7,7 @@ use crate::random::Random;
 pub const PREAMBLE: &str = "\
 #include <surec.h>
 #include <assert.h>
-void *malloc(unsigned long); void *calloc(unsigned long, unsigned long); void free(void *);
+void *malloc(unsigned long); void *calloc(unsigned long, unsigned long); void free(void *); void abort(void);
 void *memcpy(void *, const void *, unsigned long); void *memmove(void *, const void *, unsigned long);
 void *memset(void *, int, unsigned long); unsigned long strlen(const char *); void *realloc(void *, unsigned long);
 char *strcpy(char *, const char *); char *strcat(char *, const char *); char *strncpy(char *, const char *, unsigned long);
@@ -140,6 +140,7 @@ pub struct Generator {
     pub random: Random,
     features: Vec<Feature>,
     pub functions: Vec<Signature>,
+    /// The function being made, under the name by which it calls itself.
     pub current: Option<Signature>,
     pub scope: Vec<Variable>,
     pub counters: Vec<String>,
@@ -181,6 +182,9 @@ pub fn program(seed: u64) -> String {
     }
     if generator.has(Callbacks) {
         generator.line("static int bump(int *p) { *p = (*p & 3) + 1; return level; } static int peek(int *p) { return level = *p; }");
+    }
+    if generator.has(Contracts) {
+        generator.line(crate::contracts::DECLARATIONS);
     }
     if generator.has(Outside) {
         generator.line(crate::outside::DEFINITIONS);
@@ -275,47 +279,26 @@ impl Generator {
         parameters.extend((0..1 + self.random.below(3)).map(|_| self.random.pick(&kinds)));
         let returned = |kind: &Kind| matches!(kind, Kind::Pointer | Kind::Pair | Kind::Node);
         let result = Some(self.random.pick(&kinds)).filter(returned).unwrap_or(Kind::Int);
-        let (mut declared, mut pre, mut writes) = (Vec::new(), Vec::new(), vec!["total; level; cursor".to_owned()]);
+        let (mut declared, mut names) = (Vec::new(), Vec::new());
         for (at, &kind) in parameters.iter().enumerate() {
             let (text, length) = (format!("p{at}"), format!("p{at}_n"));
             declared.push(kind.declare(&text));
-            pre.push(match kind {
-                Kind::Int => format!("{text} >= -1; {text} <= {}", 3 + self.random.below(4)),
-                Kind::Array => format!("{text} != 0; {length} >= 1; {length} <= {text}.lim"),
-                Kind::Pair => "1".into(),
-                _ => format!("{text} != 0"),
-            });
-            match kind {
-                Kind::Array => writes.push(format!("{text}.all")),
-                Kind::Pointer | Kind::Record | Kind::Node | Kind::Handle => writes.push(format!("*{text}")),
-                _ => {}
-            }
+            names.push(if kind == Kind::Array { format!("{text}, {length}") } else { text.clone() });
             let assignable = kind != Kind::Array && !(recursive && at == 0);
             self.scope.push(Variable { kind, text, length, assignable });
         }
-        let name = format!("f{index}");
+        let signature = Signature { name: format!("f{index}"), parameters, result, recursive };
+        let head_of = |name: &str| format!("{}({})", result.declare(name), declared.join(", "));
         let linkage = if self.random.one_in(3) { "static " } else { "" };
-        let mut head = format!("{linkage}{}({})", result.declare(&name), declared.join(", "));
-        if self.uses(Feature::Contracts, 2) {
-            head += &format!(" _ecv_pre({})", pre.join("; "));
+        let mut head = format!("{linkage}{}{}", head_of(&signature.name), self.function_clauses(&signature));
+        let mut own_name = signature.name.clone();
+        if recursive && self.random.one_in(3) {
+            own_name = format!("relay{index}");
+            self.line(format!("{head};"));
+            self.line(format!("{} {{ return f{index}({}); }}", head_of(&own_name), names.join(", ")));
+            head = head_of(&signature.name);
         }
-        if recursive && self.uses(Feature::Contracts, 3) {
-            head += " _ecv_decrease(p0)";
-        }
-        if self.uses(Feature::Contracts, 3) {
-            head += &format!(" _ecv_writes({})", writes.join("; "));
-        }
-        if self.uses(Feature::Contracts, 2) {
-            head += &self.clause(|this| {
-                let subject = if result == Kind::Int { "_ecv_result".into() } else { this.number(0) };
-                format!(" _ecv_post({subject} {} {})", this.random.pick(&["<=", ">=", "!="]), this.number(0))
-            });
-        }
-        if self.uses(Feature::Contracts, 4) {
-            head += &format!(" _ecv_post({})", self.claim(None));
-        }
-        let signature = Signature { name, parameters, result, recursive };
-        self.current = Some(signature.clone());
+        self.current = Some(Signature { name: own_name, ..signature.clone() });
         self.block(head, |this| {
             (0..this.random.below(3)).for_each(|_| this.declaration());
             let count = 1 + this.random.below(4);

@@ -78,7 +78,7 @@ const CLAIMS: [&str; 6] = [
 ];
 
 impl Generator {
-    fn fill_in(&mut self, form: &str, (array, length): (String, String), variable: &str) -> String {
+    pub fn fill_in(&mut self, form: &str, (array, length): (String, String), variable: &str) -> String {
         let part = |symbol| match symbol {
             '$' => array.clone(),
             '%' => length.clone(),

@@ -7,6 +7,7 @@ mod arithmetic;
 mod cache;
 #[path = "../support/campaign.rs"]
 mod campaign;
+mod contracts;
 mod expressions;
 mod generator;
 mod idioms;

@@ -90,7 +90,8 @@ pub fn judge(template: &str, natively: bool) -> Result<Judgement, String> {
     let places = findings.iter().map(|&site| place_of(&lowered.program, site)).collect();
     let mut whole = if declared == source { lowered } else { Lowered::new(&source, &flags, &settings) };
     let fault = fault.or_else(|| missed_failure(&mut whole, &places, &mut failing, &mut tally));
-    for result in results.iter().filter(|result| !failing.contains(&names[result.function.index()])) {
+    let is_counted = |name: &String| is_generated(name) && !failing.contains(name);
+    for result in results.iter().filter(|result| is_counted(&names[result.function.index()])) {
         let verdicts = || result.obligations.iter().map(|each| &each.verdict);
         tally.add("unfailing functions", usize::from(!verdicts().any(|it| matches!(it, Verdict::Violated(_)))));
         tally.add("cleared functions", usize::from(verdicts().all(is_cleared)));
@@ -177,16 +178,17 @@ fn missed_failure(
     let doubtful = mark_doubtful_calls(&mut lowered.program, findings);
     let (program, drivers) = (&lowered.program, drivers(&lowered.program));
     let has_interrupts = program.functions.iter().any(|function| outside::is_interrupt(&function.name));
+    let allocation = allocation(program);
     for (name, (number, values)) in drivers.iter().flat_map(|name| inputs().enumerate().map(move |each| (name, each))) {
         let mut inputs = port_inputs(lowered, name, values, -1);
         let refusals = REFUSALS.get(7 - number % 8).map_or(&[][..], |list| list).iter().map(|&each| Int::from(each));
-        inputs.choices.extend(allocation(program).map(|point| (point, refusals.collect())));
+        inputs.choices.extend(allocation.map(|point| (point, refusals.collect())));
         let run = interp::run(program, lowered.function(name), &inputs, LIMITS);
-        let Outcome::Failed { path, .. } = &run.outcome else { continue };
+        let Outcome::Failed { path, detail } = &run.outcome else { continue };
         let path: Vec<Place> = path.iter().map(|&site| place_of(program, site)).collect();
         failing.extend(path.iter().map(|place| place.function.clone()));
         // Here an interrupt is a call, so what it writes counts against a frame, as that of a real one does not.
-        let may_be_of_interrupt = has_interrupts && path[path.len() - 1].check == "frame";
+        let may_be_of_interrupt = has_interrupts && detail.as_deref().is_some_and(outside::tells_of_interrupt);
         if may_be_of_interrupt
             || doubtful.iter().any(|point| run.choices_taken.contains_key(point))
             || path.iter().any(|place| outside::is_outside(&place.function))
@@ -249,6 +251,11 @@ fn mark_doubtful_calls(program: &mut Program, findings: &BTreeSet<Place>) -> Vec
 
 fn is_driver(name: &str) -> bool {
     name == "main" || name.starts_with("drive")
+}
+
+/// Whether the function is made anew for each program, unlike the helpers.
+fn is_generated(name: &str) -> bool {
+    is_driver(name) || name.strip_prefix('f').is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
 fn drivers(program: &Program) -> Vec<String> {

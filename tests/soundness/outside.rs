@@ -28,6 +28,11 @@ pub fn is_interrupt(name: &str) -> bool {
     INTERRUPT.strip_suffix("();") == Some(name)
 }
 
+/// Whether a failure's detail is of a write to a variable that the interrupt writes.
+pub fn tells_of_interrupt(detail: &str) -> bool {
+    ["`tick` is written", "`shared` is written"].contains(&detail)
+}
+
 /// The source that the verifier gets. Every token of it stays in its place.
 pub fn hidden(source: &str) -> String {
     let declared = |line: &str| match line.split_once(" {") {

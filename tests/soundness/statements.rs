@@ -76,10 +76,11 @@ impl Generator {
 
     /// Gives `None` where what it drew does not fit here.
     fn statement(&mut self, depth: usize) -> Option<()> {
-        let text = match self.random.below(33) {
+        let text = match self.random.below(34) {
             _ if self.uses(Feature::State, 3) => self.change_state(),
             _ if self.uses(Feature::Idioms, 5) => self.idiom()?,
             _ if self.uses(Feature::Corners, 6) => self.corner()?,
+            _ if self.uses(Feature::Contracts, 8) => self.annotated_statement()?,
             _ if self.uses(Feature::Outside, 4) => self.call_outside()?,
             _ if self.uses(Feature::Lists, 5) => self.change_list()?,
             _ if self.uses(Feature::Callbacks, 8) => self.use_hook(),
@@ -97,6 +98,10 @@ impl Generator {
             13..16 if !self.functions.is_empty() => return self.call(),
             16 | 17 => format!("{} = {};", self.pointer_place()?, self.value(Kind::Pointer)),
             18 if self.current.is_some() => format!("if ({}) {}", self.condition(), self.exit()),
+            33 if self.current.is_some() => {
+                let ending = self.random.pick(&["abort();", "abort();", "for (;;) {}", "for (;;) total = 1;"]);
+                format!("if ({}) {{ {} = 1; {ending} }} ;", self.condition(), self.place())
+            }
             19 if !self.counters.is_empty() => format!("if ({}) break;", self.condition()),
             20 if self.has(Feature::Heap) => {
                 let block = self.variable(|each| matches!(each.kind, Kind::Pointer | Kind::Node) && each.assignable)?;
@@ -202,15 +207,7 @@ impl Generator {
                 (format!("for (int {i} = 0; {walker} && {i} < 3; {walker} = {walker}->next, {i}++)"), Some(Kind::Node))
             }
         };
-        if self.uses(Feature::Contracts, 3) {
-            let filled = format!("_ecv_forall k in 0..({i} - 1) :- {array}[k] >= 0");
-            let claim = if self.random.one_in(3) { filled } else { self.claim(Some(&i)) };
-            head += &format!(" _ecv_keep({i} >= 0; {claim})");
-        }
-        if self.uses(Feature::Contracts, 6) {
-            let (subject, order) = (self.clause(|this| this.number(0)), self.random.pick(&["<=", "==", ">=", "!="]));
-            head += &format!(" _ecv_relate(_ecv_prev({subject}) {order} {subject})");
-        }
+        head += &self.loop_clauses(&i, &array, &limit);
         let visible = self.scope.len();
         walks.into_iter().for_each(|kind| self.admit(kind, &walker, false));
         self.counters.push(i);

@@ -37,6 +37,8 @@ pub struct Builder {
     pub outline: Option<Outline>,
     /// Where a struct result goes.
     pub result_pointer: Option<RegId>,
+    /// The `out` parameters.
+    pub outputs: Vec<(RegId, Ty)>,
     pub blocks: Vec<Block>,
     pub current: BlockId,
     /// Of the latest operation.
@@ -87,6 +89,7 @@ impl Default for Builder {
             is_noreturn: false,
             outline: None,
             result_pointer: None,
+            outputs: Vec::new(),
             writes_volatile: false,
             blocks: vec![Block { statements: Vec::new(), exit: Exit::Stop, loc: Loc::default() }],
             current: BlockId(0),

@@ -140,10 +140,12 @@ impl<'a> Lowerer<'a> {
                 .clone()
                 .map(|other| &other.name)
                 .fold(&parameter.name, |a, b| if a.is_empty() { b } else { a });
-            self.register(name, &parameter.ty);
+            let register = self.register(name, &parameter.ty);
+            let is_out = parameter.out || declarations.clone().any(|other| other.out);
+            self.code.outputs.extend(is_out.then(|| (register, parameter.ty.clone())));
             kinds.push(match parameter.ty.is_scalar() {
                 false => ir::Parameter::StructCopy,
-                true if parameter.out || declarations.clone().any(|other| other.out) => ir::Parameter::Out,
+                true if is_out => ir::Parameter::Out,
                 true => ir::Parameter::Plain,
             });
         }
@@ -212,6 +214,7 @@ impl<'a> Lowerer<'a> {
         })?;
         self.rely_on_types_at_returns(contract);
         self.check_open_structs();
+        self.check_outputs(contract);
         self.finish_body()
     }
 

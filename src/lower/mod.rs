@@ -49,7 +49,7 @@ use crate::ir::{self, Program};
 use crate::settings::Settings;
 use crate::source::InputError;
 use context::Lowerer;
-pub use fold::substitute;
+pub use fold::{root, substitute};
 use types::{Integer, Precision, Real, Ty};
 
 #[derive(Debug)]

@@ -299,6 +299,7 @@ impl Lowerer<'_> {
         let is_device = memory.indirect && memory.ty.qualifiers.volatile;
         if usage != Use::Write && memory.may_be_unset && memory.ty.is_scalar() && !is_device {
             self.check(Check::Uninit, memory.source, Expr::Initialised(Box::new(access.clone())));
+            self.owe_element(memory, &access);
         }
         self.keep_invariants(memory, &access, usage)?;
         Ok(access)

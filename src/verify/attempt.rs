@@ -424,7 +424,7 @@ impl<'a> Attempt<'a> {
                 separate: footprint::separations(&mut self.run),
                 outcome: described.outcome.clone(),
                 is_query,
-                may_stop: self.run.may_stop,
+                may_stop: self.run.may_stop || !self.exempt.is_empty(),
                 needs_cover_effects: true,
                 open,
             },

@@ -299,18 +299,22 @@ impl<'a> Lowerer<'a> {
     }
 }
 
+/// Whether the expression speaks of the extent of the array that the parameter points into.
+pub(super) fn measures(expr: &Expr, parameter: RegId) -> bool {
+    let is_own = |other: &Expr| match fold::root(other) {
+        Expr::At(_, inner) => **inner == Expr::Reg(parameter),
+        other => *other == Expr::Reg(parameter),
+    };
+    fold::mentions(expr, |part| match part {
+        Expr::Unary(Unary::BytesAfter, other) | Expr::InBounds { pointer: other, single: false, .. } => is_own(other),
+        _ => false,
+    })
+}
+
 /// `*p`, or `p.all` for an array. A pointer whose extent the contract speaks of is an array too.
 fn reached(register: RegId, parameter: &Parameter, contract: &Contract) -> Span {
     let pointer = Expr::Reg(register);
-    let is_own = |other: &Expr| match fold::root(other) {
-        Expr::At(_, inner) => **inner == pointer,
-        other => *other == pointer,
-    };
-    let measures = |part: &Expr| match part {
-        Expr::Unary(Unary::BytesAfter, other) | Expr::InBounds { pointer: other, single: false, .. } => is_own(other),
-        _ => false,
-    };
-    let is_measured = || contract.pre.iter().chain(&contract.post).any(|it| fold::mentions(&it.condition, measures));
+    let is_measured = || contract.pre.iter().chain(&contract.post).any(|it| measures(&it.condition, register));
     let target = parameter.ty.pointee().filter(|target| !target.is_void() && !target.has_flexible_member());
     let single =
         target.filter(|target| !parameter.ty.qualifiers.array && (target.record().is_some() || !is_measured()));

@@ -8,6 +8,7 @@ mod frame;
 mod ghost;
 mod hidden;
 mod invariants;
+mod outputs;
 mod sequence;
 
 pub use frame::{Frame, Kinds};

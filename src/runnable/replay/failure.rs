@@ -31,7 +31,7 @@ pub fn expose(translator: &mut Translator, site: SiteId, outline: &Outline, edit
             None => edits.wrap(tokens, format!("SUREC_WRITTEN({message}, "), ")"),
         },
         // A missing result, at a `return` or the closing brace.
-        (Check::Uninit, None, _) => {
+        (Check::Uninit, None, _) if !function.site(site).written => {
             edits.wrap(tokens.start..tokens.start + 1, format!("SUREC_FAILED({message}); "), "")
         }
         // A `_Noreturn` function has come back.

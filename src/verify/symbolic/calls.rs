@@ -182,6 +182,8 @@ impl Executor<'_> {
         } else if self.context.tried.is_some() && function.body.is_some() {
             self.apply_outcome(&entry, id, &blind::outcome(self.context, id, false), true)?
         } else if function.contract.written && function.contract.writes.is_some() {
+            // A postcondition that cannot hold says that the call does not return.
+            self.may_stop |= function.provenance != Provenance::Library && !function.contract.post.is_empty();
             let mut exit = self.contract_call(&entry, id, &arguments);
             self.assume_post(&entry, &mut exit, id, self.failed_checks == failed_before)?;
             exit

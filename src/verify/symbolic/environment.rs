@@ -1,9 +1,19 @@
 //! What a function with no body does.
 
 use super::{Definedness, Executor, Owner, Pointer, Scalar, Shape, State, Value, Zone};
-use crate::ir::{Call, FunctionId, Parameter, PointerType, Provenance, TypeKind};
+use crate::ir::{Call, Expr, Function, FunctionId, Int, Parameter, PointerType, Program, Provenance, Span, TypeKind};
 use crate::logic::Term;
+use crate::lower::root;
 use crate::verify::summary::Scrambling;
+
+/// Whether the span is the target of an `out` parameter. Of a user's array, only the postcondition says what is set.
+fn initialises(program: &Program, function: &Function, span: &Span) -> bool {
+    let &Expr::Reg(register) = root(&span.pointer) else { return false };
+    let TypeKind::Pointer(ty) = program.ty(function.register(register).ty).kind else { return false };
+    let is_single = !ty.array && matches!(span.size, Expr::Int(size) if size <= Int::from(program.ty(ty.target).size));
+    matches!(function.parameters.get(register.index()), Some(Parameter::Out | Parameter::StructResult))
+        && (is_single || function.provenance == Provenance::Library)
+}
 
 impl Executor<'_> {
     pub(super) fn unknown_call(&mut self, state: &mut State, call: &Call, arguments: &[Value]) -> Option<Value> {
@@ -91,20 +101,19 @@ impl Executor<'_> {
         let external = !function.name.starts_with("__VERIFIER_nondet")
             && (function.provenance != Provenance::Library || function.body.is_none());
         let mut within_reach = self.log.reach(Zone::EXTERNALS);
-        let mut filled = Vec::new();
-        for (argument, kind) in arguments.iter().zip(&function.parameters) {
+        for argument in arguments {
             if let Value::Pointer(pointer) = *argument {
                 let zone = self.zone_of(pointer);
                 within_reach = within_reach.union(zone).union(self.log.reach(zone));
-                filled.extend(matches!(kind, Parameter::Out | Parameter::StructResult).then_some(pointer.object));
             }
         }
         let mut exit = entry.leaving(None);
         let spans = function.contract.writes.iter().flatten();
         let spans: Vec<_> =
-            self.within(id, Owner::Nobody, entry, |this| spans.map(|span| this.span(entry, span)).collect());
-        for (to, size) in spans {
-            let definedness = if filled.contains(&to.object) { Definedness::Set } else { Definedness::Kept };
+            self.within(id, Owner::Nobody, entry, |this| spans.map(|span| (span, this.span(entry, span))).collect());
+        for (span, (to, size)) in spans {
+            let definedness =
+                if initialises(self.program, function, span) { Definedness::Set } else { Definedness::Kept };
             self.scramble(&mut exit, Term::TRUE, to, size, Scrambling { definedness, external, ..Scrambling::PLAIN });
             if function.provenance != Provenance::Library {
                 let zone = self.zone_of(to);

@@ -58,3 +58,13 @@ void count_down(int depth)
     if (depth > 0)
         relay(depth - 1); // expect: violated frame
 }
+
+void insist(int ok) _ecv_writes(errors) _ecv_post(ok);
+
+static void refuse(int amount)
+{
+    if (amount < 0)
+        insist(0);
+}
+
+void insists(int amount) _ecv_writes(total) { refuse(amount); } // expect: violated frame

@@ -43,6 +43,17 @@ impl Program {
         }
     }
 
+    pub fn may_hold_pointers(&self, ty: TypeId) -> bool {
+        match &self.ty(ty).kind {
+            super::TypeKind::Void | super::TypeKind::Pointer(_) => true,
+            super::TypeKind::Int(_) | super::TypeKind::Float(_) | super::TypeKind::Function => false,
+            super::TypeKind::Array { element, .. } => self.may_hold_pointers(*element),
+            super::TypeKind::Record { fields, .. } => {
+                fields.is_empty() || fields.iter().any(|field| self.may_hold_pointers(field.ty))
+            }
+        }
+    }
+
     pub fn site(&self, site: SiteRef) -> &Site {
         self.function(site.function).site(site.site)
     }
@@ -226,6 +237,10 @@ pub struct Global {
     pub address_escapes: bool,
     /// Whether some function names it as the target of a store, copy or fill.
     pub stored_to: bool,
+    /// Variables that the program makes it lead to, each with what the pointer to it is declared to point to.
+    pub leads_to: Vec<(TypeId, GlobalId)>,
+    /// Whether a variable that is not static is made to lead to it.
+    pub is_led_to_externally: bool,
     /// Whether it is placed at an address or in a section.
     pub placed: bool,
     /// `None` where no analysed file defines it. Sorted, not overlapping; other bytes are zero.

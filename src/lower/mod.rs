@@ -28,6 +28,7 @@ mod intrinsics;
 mod jump;
 mod layout;
 mod link;
+mod links;
 mod literal;
 mod local;
 pub mod outline;
@@ -103,6 +104,7 @@ impl Lowerer<'_> {
             globals: self.globals,
         };
         facts::find_candidates(&mut program, &self.converted_signatures);
+        links::note_links(&mut program);
         facts::mark_recursion(&mut program, &self.policy);
         let (mut errors, mut assumptions) = (self.errors, self.assumptions);
         assumptions.extend(facts::assumptions(&program));

@@ -41,7 +41,7 @@ pub fn outcome(shared: &Shared, id: FunctionId, has_findings: bool) -> Outcome {
                 (!(ty.target_const && has_findings) && program.ty(ty.target).kind != TypeKind::Function)
                     .then_some(Area::Object(Expr::Reg(register))),
             );
-            areas.extend(shared.may_hold_pointers(ty.target).then_some(Area::Beyond(Expr::Reg(register))));
+            areas.extend(shared.program.may_hold_pointers(ty.target).then_some(Area::Beyond(Expr::Reg(register))));
         }
     }
     areas.extend(reach.externals.then_some(Area::Externals));

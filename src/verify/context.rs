@@ -190,17 +190,6 @@ impl<'a> Shared<'a> {
             .iter()
             .any(|field| matches!(self.program.ty(field.ty).kind, TypeKind::Pointer(link) if link.target == ty))
     }
-
-    pub fn may_hold_pointers(&self, ty: TypeId) -> bool {
-        match &self.program.ty(ty).kind {
-            TypeKind::Void | TypeKind::Pointer(_) => true,
-            TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Function => false,
-            TypeKind::Array { element, .. } => self.may_hold_pointers(*element),
-            TypeKind::Record { fields, .. } => {
-                fields.is_empty() || fields.iter().any(|field| self.may_hold_pointers(field.ty))
-            }
-        }
-    }
 }
 
 fn linked_types(program: &Program) -> FxHashSet<TypeId> {

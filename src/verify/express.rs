@@ -289,7 +289,7 @@ pub fn areas(run: &mut Executor, zone: Zone) -> Vec<Area> {
     for (mut object, mut kind, own) in objects {
         let (inside, before) = (own.own & zone.own != 0, own.own & zone.beyond != 0);
         // What lies beyond an area that is already listed adds nothing.
-        if !(before || inside && own != Zone::CONSTANTS) || own.through & zone.beyond != 0 {
+        if !(before || inside && own != Zone::CONSTANTS) || own.without(Zone::EXPOSED).through & zone.beyond != 0 {
             continue;
         }
         let named = !matches!(kind, Kind::Reached(_));

@@ -41,6 +41,12 @@ static int (*hook)(int *);
 pub const VARIABLES: &str =
     "total level table cursor shared last grid pairs slots wide narrow head ring depth tick chain hook";
 
+const SETTING_UP: &str = "total = 2; level = 1; cursor = &total; shared.link = &total; last.next = &last; \
+slots[0] = &total; slots[1] = &level; wide = narrow = 0;";
+/// A driver that relies on this alone is run from the initial state, so no condition that it leaves to callers may fail there.
+const AS_FOUND: &str = "total == 2; level == 1; wide == 0; narrow == 0; \
+cursor != 0; shared.link != 0; last.next != 0; slots[0] != 0; slots[1] != 0";
+
 /// Shallow unrolling is quick, and leaves the most to induction.
 const FLAGS: [&str; 12] = [
     "--unroll 8",
@@ -190,9 +196,9 @@ pub fn program(seed: u64) -> String {
         generator.line(crate::outside::DEFINITIONS);
     }
     (0..2 + generator.random.below(3)).for_each(|index| generator.function(index));
-    generator.driver("int drive1(void) _ecv_pre(1)");
-    generator.driver("int drive2(void) _ecv_pre(1)");
-    generator.driver("int main(void)");
+    generator.driver("int drive1(void) _ecv_pre(1)", SETTING_UP);
+    generator.driver(&format!("int drive2(void) _ecv_pre({AS_FOUND})"), "");
+    generator.driver("int main(void)", "");
     generator.text
 }
 
@@ -308,23 +314,23 @@ impl Generator {
         self.functions.push(signature);
     }
 
-    fn driver(&mut self, head: &str) {
+    fn driver(&mut self, head: &str, prologue: &str) {
         self.start_scope();
         self.current = None;
         self.block(head, |this| {
             this.line("int a = port, b = port, c = port, shown = port;");
-            if !head.contains("main") {
-                this.line("total = 2; level = 1; cursor = &total; shared.link = &total; last.next = &last;");
-                this.line("slots[0] = &total; slots[1] = &level; wide = narrow = 0;");
-            }
+            this.line(prologue);
             for (input, local) in [("a", "x"), ("b", "y"), ("c", "z")] {
                 let (mask, constant) = (this.random.pick(&["& 3", "& 3", "& 7", "% 4", ""]), this.random.below(5));
                 let value = if this.random.one_in(3) { constant.to_string() } else { format!("{input} {mask}") };
                 this.line(format!("int {local} = {value};"));
                 this.admit(Kind::Int, local, true);
             }
-            for kind in this.kinds() {
-                this.declare(kind);
+            let uses_variables_alone = head.contains(AS_FOUND) && this.has(Feature::Globals) && this.random.one_in(2);
+            if uses_variables_alone {
+                this.scope.retain(|each| !["x", "y", "z"].contains(&each.text.as_str()));
+            } else {
+                this.kinds().into_iter().for_each(|kind| this.declare(kind));
             }
             for _ in 0..1 + this.random.below(3) {
                 let others = this.random.below(3) / 2;

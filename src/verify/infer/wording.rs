@@ -123,7 +123,13 @@ fn separation(run: &mut Executor) -> Vec<String> {
     }
     let mut clauses = Vec::new();
     for mut objects in by_type.into_values() {
-        objects.dedup_by_key(|object| object.zone.own);
+        // Those whose regions meet have been allowed to overlap.
+        let mut regions = 0;
+        objects.retain(|object| {
+            let is_apart = regions & object.zone.own == 0;
+            regions |= object.zone.own;
+            is_apart
+        });
         let (written, read): (Vec<Object>, Vec<Object>) =
             objects.into_iter().partition(|object| object.usage.touched.iter().any(|touch| touch.1));
         let groups: Vec<Vec<&Object>> = if read.is_empty() {

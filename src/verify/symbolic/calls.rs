@@ -52,7 +52,7 @@ impl Executor<'_> {
         let leads_to_code = |argument: &crate::ir::Argument| match self.program.ty(argument.ty).kind {
             crate::ir::TypeKind::Pointer(ty) => {
                 self.program.ty(ty.target).kind == crate::ir::TypeKind::Function
-                    || callee.provenance != Provenance::Library && self.context.may_hold_pointers(ty.target)
+                    || callee.provenance != Provenance::Library && self.program.may_hold_pointers(ty.target)
             }
             _ => false,
         };

@@ -46,7 +46,7 @@ impl Executor<'_> {
                 beyond = beyond.union(self.log.kept_reach(zone));
                 continue;
             }
-            if outside && ty.is_none_or(|ty| self.context.may_hold_pointers(ty.target)) {
+            if outside && ty.is_none_or(|ty| self.program.may_hold_pointers(ty.target)) {
                 let holders = self.pointer_holders(pointer);
                 beyond = beyond.union(self.log.kept_reach(holders));
             }
@@ -91,7 +91,7 @@ impl Executor<'_> {
     pub fn can_have_pointers(&self, object: &super::Object) -> bool {
         object.recast
             || !object.holds_data()
-            || object.view.or(object.element).is_none_or(|ty| self.context.may_hold_pointers(ty))
+            || object.view.or(object.element).is_none_or(|ty| self.program.may_hold_pointers(ty))
     }
 
     /// The state after a call that does whatever its `writes` allows.
@@ -122,7 +122,9 @@ impl Executor<'_> {
         }
         if function.contract.writes_anywhere {
             let how = Scrambling { external, ..Scrambling::PLAIN };
+            self.objects.use_zone(within_reach, None, true, false);
             self.scramble_zone(&mut exit, Term::TRUE, within_reach, how);
+            self.log.link(within_reach, within_reach);
         }
         if function.provenance == Provenance::User {
             self.log.handed_out = self.log.handed_out.union(within_reach);

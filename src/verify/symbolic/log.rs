@@ -213,7 +213,7 @@ impl Log {
 
     /// The same, without what functions with no body stored: they keep no pointer for a later call.
     pub fn kept_reach(&self, zone: Zone) -> Zone {
-        let mut reached = zone.further();
+        let mut reached = if zone.own & Zone::EXTERNALS.own != 0 { zone.union(Zone::EXPOSED) } else { zone }.further();
         loop {
             let held = self.links.iter().filter(|link| link.0.meets(zone) || link.0.meets(reached));
             let grown = held.fold(reached, |all, link| all.union(link.1).union(link.1.further()));

@@ -29,6 +29,7 @@ mod targets;
 mod unroll;
 mod validity;
 mod value;
+mod variables;
 mod views;
 mod vouch;
 mod walks;

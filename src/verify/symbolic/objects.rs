@@ -1,7 +1,7 @@
 //! The objects that a run meets, what its symbols stand for, and what it asks of its callers.
 
 use super::{Executor, Memory, Pointer, Probe, Scalar, Shape, Value, Zone};
-use crate::ir::{Binary, Expr, FunctionId, GlobalId, PointerType, RegId, TypeId, TypeKind, Unary};
+use crate::ir::{Binary, FunctionId, GlobalId, PointerType, RegId, TypeId, Unary};
 use crate::logic::{Interval, Node, Symbol, Term};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -392,6 +392,7 @@ impl Executor<'_> {
                 None => self.objects.node_regions.push(zone),
             }
         }
+        let zone = self.with_linked_variables(zone, holder, element);
         let kind = holder.filter(|_| !followed).map_or(Kind::Entry, Kind::Reached);
         let mut found = Object {
             array: ty.is_some_and(|ty| ty.array),
@@ -424,7 +425,7 @@ impl Executor<'_> {
         }
     }
 
-    fn region_for(&mut self, element: Option<TypeId>) -> Zone {
+    pub(super) fn region_for(&mut self, element: Option<TypeId>) -> Zone {
         Zone::region(match element.filter(|&element| self.shares_region(element)) {
             Some(element) => self.objects.shared_region(element),
             None => self.objects.new_region(),
@@ -479,49 +480,6 @@ impl Executor<'_> {
         let pointer = Pointer { object: self.prover.terms.int(number), high: size, ..Pointer::NULL };
         let kind = Kind::Made { heap, read_only, age: self.prover.terms.now() };
         self.objects.add(Object::new(kind, pointer, zone, element))
-    }
-
-    pub fn global(&mut self, id: GlobalId) -> Pointer {
-        let object = self.prover.terms.int(1 + i128::from(id.0));
-        if let Some(known) = self.objects.find(object) {
-            return known.pointer;
-        }
-        let global = self.program.global(id);
-        let high = match global.size {
-            Some(size) => self.prover.terms.int(size.into()),
-            None => self.apply(Meaning::Size(id), Interval::new(0, self.max_size()), 1, &[]),
-        };
-        let mut element = global.ty;
-        while let TypeKind::Array { element: inner, .. } = self.program.ty(element).kind {
-            element = inner;
-        }
-        let zone = if self.is_constant(id) {
-            Zone::CONSTANTS
-        } else if global.is_static {
-            self.region_for(Some(element).filter(|_| global.address_escapes)).found_through(Zone::STATICS)
-        } else {
-            self.region_for(Some(element)).found_through(Zone::EXTERNALS)
-        };
-        let pointer = self.objects.add(Object::new(
-            Kind::Global(id),
-            Pointer { object, high, ..Pointer::NULL },
-            zone,
-            Some(element),
-        ));
-        if self.starts_as_initialised(id) {
-            for initial in global.initialiser.iter().flatten().filter(|initial| !matches!(initial.value, Expr::Int(_)))
-            {
-                initial.value.walk(&mut |part| {
-                    let target = match *part {
-                        Expr::Global(target) => self.global(target),
-                        Expr::Function(target) => self.function_pointer(target),
-                        _ => return,
-                    };
-                    self.log.link(zone, self.objects.get(target.object).zone);
-                });
-            }
-        }
-        pointer
     }
 
     pub fn function_pointer(&mut self, id: FunctionId) -> Pointer {

@@ -61,10 +61,22 @@ impl Executor<'_> {
             return false;
         }
         let both = [0, 1].map(|at| (pair[at].need.place_only(), roots[at].map(|root| root.object)));
+        // Callers have no say in what the program's own variables lead to.
+        let is_given = |side: &(Need, Option<Term>)| side.1.is_some() && self.variable_before(side.1).is_none();
+        if !both.iter().any(is_given) || self.includes(&both[0], &both[1]) || self.includes(&both[1], &both[0]) {
+            return false;
+        }
         if !self.passed_on.contains(&both) {
             self.passed_on.push(both);
         }
         true
+    }
+
+    /// Whether one area is found by way of the other, so that no caller could keep them apart.
+    fn includes(&self, outer: &(Need, Option<Term>), inner: &(Need, Option<Term>)) -> bool {
+        let mut holders = self.way_to(inner.1).skip(matches!(inner.0.area, Area::Object(_)).into());
+        outer.0.area == Area::Anywhere
+            || matches!(outer.0.area, Area::Beyond(_)) && holders.any(|object| Some(object) == outer.1)
     }
 
     /// Whether no link has changed, and each pointer that the callee gets leads into an object of its own, that the function got so too.

@@ -107,7 +107,7 @@ impl Executor<'_> {
     pub(super) fn can_hold(&self, object: Term, ty: TypeId) -> bool {
         !self.has_layout(ty)
             || self.layout(object).is_none_or(|layout| {
-                embeds(self.program, layout, ty) || self.is_byte(ty) && !self.context.may_hold_pointers(layout)
+                embeds(self.program, layout, ty) || self.is_byte(ty) && !self.program.may_hold_pointers(layout)
             })
     }
 

@@ -22,6 +22,8 @@ impl Zone {
     pub const CONSTANTS: Zone = Zone::region(2);
     /// Stands for no memory: the events that only say where links may lead.
     pub const LINKS: Zone = Zone::region(3);
+    /// Stands for no memory: what the non-static globals may lead to lies beyond it, though it was found otherwise.
+    pub const EXPOSED: Zone = Zone::region(4);
     /// All the objects that the function and its callees make.
     pub const MADE: Zone = Zone { own: !0 << (Zone::LAST_FREE + 1), beyond: 0, through: 0 };
     /// Objects that callees make and that their summaries do not name.
@@ -30,7 +32,7 @@ impl Zone {
     pub const CODE: Zone = Zone::region(Zone::LAST_FREE + 2);
     pub const ANYWHERE: Zone = Zone { own: !0, beyond: !0, through: !0 };
 
-    pub(super) const FIRST_FREE: u32 = 4;
+    pub(super) const FIRST_FREE: u32 = 5;
     /// Regions past this one share it, and so may alias.
     pub(super) const LAST_FREE: u32 = 103;
 

@@ -1,0 +1,209 @@
+//! Which variables the program itself makes each variable lead to. No caller from outside could keep those apart.
+//!
+//! Addresses are followed through registers, variables and calls, in any order of the statements. A link that this
+//! misses is left to the ambient conditions.
+
+use super::fold;
+use crate::ir::{Access, Call, Exit, Expr, FunctionId, GlobalId, LocalId, Op, Program, Provenance, RegId};
+use crate::ir::{TypeId, TypeKind};
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+/// How many addresses are kept for one place.
+const MOST: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Object {
+    Global(GlobalId),
+    Local(FunctionId, LocalId),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Place {
+    Register(FunctionId, RegId),
+    Result(FunctionId),
+    Within(Object),
+}
+
+/// In memory it comes with what its pointer is declared to point to, which tells a struct's members apart.
+type Address = (Option<TypeId>, Object);
+
+#[derive(Clone, Copy)]
+enum Step<'p> {
+    Run(&'p Op),
+    Return(&'p Expr),
+}
+
+struct Flow<'p> {
+    program: &'p Program,
+    addresses: FxHashMap<Place, BTreeSet<Address>>,
+    /// By their indices, the steps that have read each place, those to be taken again, and the present one.
+    readers: FxHashMap<Place, IndexSet<usize>>,
+    pending: BTreeSet<usize>,
+    present: usize,
+}
+
+pub fn note_links(program: &mut Program) {
+    if program.globals.iter().all(|global| global.read_only || !global.address_escapes) {
+        return;
+    }
+    let flow = Flow::through(program);
+    let found: Vec<_> = (0..program.globals.len() as u32).map(|id| flow.led_to(GlobalId(id))).collect();
+    for (holder, links) in found.into_iter().enumerate() {
+        let is_external = !program.globals[holder].is_static;
+        links.iter().for_each(|link| program.globals[link.1.index()].is_led_to_externally |= is_external);
+        program.globals[holder].leads_to = links;
+    }
+}
+
+impl<'p> Flow<'p> {
+    fn through(program: &'p Program) -> Flow<'p> {
+        let mut steps = Vec::new();
+        for id in program.function_ids().filter(|&id| program.function(id).provenance != Provenance::Library) {
+            for block in program.function(id).body.iter().flat_map(|body| &body.blocks) {
+                let ops = block.statements.iter().map(|it| &it.op).filter(|op| !matches!(op, Op::Check(..)));
+                steps.extend(ops.map(|op| (id, Step::Run(op))));
+                if let Exit::Return(Some(value)) = &block.exit {
+                    steps.push((id, Step::Return(value)));
+                }
+            }
+        }
+        let (addresses, readers) = Default::default();
+        let mut flow = Flow { program, addresses, readers, pending: (0..steps.len()).collect(), present: 0 };
+        for (id, global) in (0..).map(GlobalId).zip(&program.globals) {
+            for initial in global.initialiser.iter().flatten() {
+                if let (&Expr::Global(target), Some(ty)) = (fold::root(&initial.value), flow.pointee(initial.ty)) {
+                    flow.add(Place::Within(Object::Global(id)), flow.followed(target).map(|it| (Some(ty), it)));
+                }
+            }
+        }
+        while let Some(&next) = flow.pending.range(flow.present..).next().or(flow.pending.first()) {
+            flow.pending.remove(&next);
+            flow.present = next;
+            flow.take(steps[next].0, steps[next].1);
+        }
+        flow
+    }
+
+    fn pointee(&self, ty: TypeId) -> Option<TypeId> {
+        if let TypeKind::Pointer(pointer) = self.program.ty(ty).kind { Some(pointer.target) } else { None }
+    }
+
+    /// A constant matters only for the addresses in it.
+    fn followed(&self, id: GlobalId) -> Option<Object> {
+        let global = self.program.global(id);
+        (!global.read_only || self.program.may_hold_pointers(global.ty)).then_some(Object::Global(id))
+    }
+
+    fn add(&mut self, place: Place, more: impl IntoIterator<Item = Address>) {
+        for address in more {
+            let known = self.addresses.entry(place).or_default();
+            if known.len() < MOST && known.insert(address) {
+                self.pending.extend(self.readers.get(&place).into_iter().flatten());
+            }
+        }
+    }
+
+    fn read(&mut self, place: Place) -> Vec<Address> {
+        self.readers.entry(place).or_default().insert(self.present);
+        self.addresses.get(&place).into_iter().flatten().copied().collect()
+    }
+
+    fn contents(&mut self, function: FunctionId, pointer: &Expr) -> Vec<Address> {
+        self.targets(function, pointer).into_iter().flat_map(|holder| self.read(Place::Within(holder))).collect()
+    }
+
+    fn load(&mut self, function: FunctionId, access: &Access) -> Vec<Object> {
+        let Some(pointee) = self.pointee(access.ty) else { return Vec::new() };
+        let found = self.contents(function, &access.pointer).into_iter().filter(|it| it.0 == Some(pointee));
+        found.map(|it| it.1).collect::<BTreeSet<_>>().into_iter().take(MOST).collect()
+    }
+
+    fn targets(&mut self, function: FunctionId, pointer: &Expr) -> Vec<Object> {
+        let own = self.program.function(function);
+        match fold::root(pointer) {
+            &Expr::Global(id) => self.followed(id).into_iter().collect(),
+            &Expr::Local(id) => {
+                let holds = own.body.iter().any(|body| self.program.may_hold_pointers(body.locals[id.index()].ty));
+                Vec::from_iter(holds.then_some(Object::Local(function, id)))
+            }
+            &Expr::Reg(id) if self.pointee(own.register(id).ty).is_some() => {
+                self.read(Place::Register(function, id)).into_iter().map(|it| it.1).collect()
+            }
+            Expr::Load(access) => self.load(function, access),
+            Expr::Select(_, a, b) => [self.targets(function, a), self.targets(function, b)].concat(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn assign(&mut self, place: Place, targets: Vec<Object>) {
+        self.add(place, targets.into_iter().map(|target| (None, target)));
+    }
+
+    fn put(&mut self, function: FunctionId, pointer: &Expr, addresses: Vec<Address>) {
+        if !addresses.is_empty() {
+            let holders = self.targets(function, pointer);
+            holders.into_iter().for_each(|holder| self.add(Place::Within(holder), addresses.iter().copied()));
+        }
+    }
+
+    fn take(&mut self, function: FunctionId, step: Step) {
+        let (place, targets) = match step {
+            Step::Return(value) => (Place::Result(function), self.targets(function, value)),
+            Step::Run(Op::Assign(id, value)) => (Place::Register(function, *id), self.targets(function, value)),
+            Step::Run(Op::VolatileLoad(id, access)) => (Place::Register(function, *id), self.load(function, access)),
+            Step::Run(Op::Store(access, value)) => {
+                let Some(pointee) = self.pointee(access.ty) else { return };
+                let stored = self.targets(function, value).into_iter().map(|it| (Some(pointee), it)).collect();
+                return self.put(function, &access.pointer, stored);
+            }
+            Step::Run(Op::Copy { to, from, .. }) => return self.copy(function, to, from),
+            Step::Run(Op::Call(call)) => return self.call(function, call),
+            Step::Run(_) => return,
+        };
+        self.assign(place, targets);
+    }
+
+    fn copy(&mut self, function: FunctionId, to: &Expr, from: &Expr) {
+        let copied = self.contents(function, from);
+        self.put(function, to, copied);
+    }
+
+    /// Following the library's models would mix all their calls. They copy to their first argument, and point into it.
+    fn call(&mut self, function: FunctionId, call: &Call) {
+        for &id in call.callee.functions() {
+            let (callee, mut results) = (self.program.function(id), Vec::new());
+            if callee.provenance != Provenance::Library {
+                for (register, argument) in (0..callee.parameters.len() as u32).map(RegId).zip(&call.arguments) {
+                    let given = self.targets(function, &argument.value);
+                    self.assign(Place::Register(id, register), given);
+                }
+                results.extend(self.read(Place::Result(id)).into_iter().map(|it| it.1));
+            } else if let [first, rest @ ..] = &call.arguments[..] {
+                if callee.statements().any(|statement| matches!(statement.op, Op::Copy { .. })) {
+                    rest.iter().for_each(|source| self.copy(function, &first.value, &source.value));
+                }
+                results = self.targets(function, &first.value);
+            }
+            if let Some(register) = call.result {
+                self.assign(Place::Register(function, register), results);
+            }
+        }
+    }
+
+    /// The variables that can be written, in one step or more.
+    fn led_to(&self, holder: GlobalId) -> Vec<(TypeId, GlobalId)> {
+        let within = |object| self.addresses.get(&Place::Within(object)).into_iter().flatten().copied();
+        let (mut reached, mut at): (IndexSet<Address>, _) = (within(Object::Global(holder)).collect(), 0);
+        while let Some(&(_, next)) = reached.get_index(at).filter(|_| reached.len() < MOST) {
+            reached.extend(within(next));
+            at += 1;
+        }
+        let link = |address| match address {
+            (Some(pointee), Object::Global(id)) if !self.program.global(id).read_only => Some((pointee, id)),
+            _ => None,
+        };
+        reached.into_iter().filter_map(link).collect()
+    }
+}

@@ -237,8 +237,9 @@ pub struct Global {
     pub address_escapes: bool,
     /// Whether some function names it as the target of a store, copy or fill.
     pub stored_to: bool,
-    /// Variables that the program makes it lead to, each with what the pointer to it is declared to point to.
-    pub leads_to: Vec<(TypeId, GlobalId)>,
+    /// The addresses of the variables and functions that the program makes it lead to, each after the type that the pointer
+    /// is declared to point to.
+    pub leads_to: Vec<(TypeId, Expr)>,
     /// Whether a variable that is not static is made to lead to it.
     pub is_led_to_externally: bool,
     /// Whether it is placed at an address or in a section.

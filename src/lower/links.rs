@@ -1,4 +1,4 @@
-//! Which variables the program itself makes each variable lead to. No caller from outside could keep those apart.
+//! Which variables and functions the program itself makes each variable lead to. No caller from outside could keep those apart.
 //!
 //! Addresses are followed through registers, variables and calls, in any order of the statements. A link that this
 //! misses is left to the ambient conditions.
@@ -17,6 +17,7 @@ const MOST: usize = 64;
 enum Object {
     Global(GlobalId),
     Local(FunctionId, LocalId),
+    Function(FunctionId),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -45,14 +46,18 @@ struct Flow<'p> {
 }
 
 pub fn note_links(program: &mut Program) {
-    if program.globals.iter().all(|global| global.read_only || !global.address_escapes) {
+    let has_variables = program.globals.iter().any(|global| !global.read_only && global.address_escapes);
+    if !has_variables && !program.functions.iter().any(|function| function.address_taken) {
         return;
     }
     let flow = Flow::through(program);
     let found: Vec<_> = (0..program.globals.len() as u32).map(|id| flow.led_to(GlobalId(id))).collect();
     for (holder, links) in found.into_iter().enumerate() {
-        let is_external = !program.globals[holder].is_static;
-        links.iter().for_each(|link| program.globals[link.1.index()].is_led_to_externally |= is_external);
+        for link in &links {
+            if let (Expr::Global(id), false) = (&link.1, program.globals[holder].is_static) {
+                program.globals[id.index()].is_led_to_externally = true;
+            }
+        }
         program.globals[holder].leads_to = links;
     }
 }
@@ -73,9 +78,8 @@ impl<'p> Flow<'p> {
         let mut flow = Flow { program, addresses, readers, pending: (0..steps.len()).collect(), present: 0 };
         for (id, global) in (0..).map(GlobalId).zip(&program.globals) {
             for initial in global.initialiser.iter().flatten() {
-                if let (&Expr::Global(target), Some(ty)) = (fold::root(&initial.value), flow.pointee(initial.ty)) {
-                    flow.add(Place::Within(Object::Global(id)), flow.followed(target).map(|it| (Some(ty), it)));
-                }
+                let address = flow.pointee(initial.ty).zip(flow.named(fold::root(&initial.value)));
+                flow.add(Place::Within(Object::Global(id)), address.map(|(pointee, target)| (Some(pointee), target)));
             }
         }
         while let Some(&next) = flow.pending.range(flow.present..).next().or(flow.pending.first()) {
@@ -90,10 +94,18 @@ impl<'p> Flow<'p> {
         if let TypeKind::Pointer(pointer) = self.program.ty(ty).kind { Some(pointer.target) } else { None }
     }
 
-    /// A constant matters only for the addresses in it.
-    fn followed(&self, id: GlobalId) -> Option<Object> {
-        let global = self.program.global(id);
-        (!global.read_only || self.program.may_hold_pointers(global.ty)).then_some(Object::Global(id))
+    /// The variable or function with this address. A constant matters only for the addresses in it.
+    fn named(&self, address: &Expr) -> Option<Object> {
+        match *address {
+            Expr::Global(id) => {
+                let global = self.program.global(id);
+                (!global.read_only || self.program.may_hold_pointers(global.ty)).then_some(Object::Global(id))
+            }
+            Expr::Function(id) => {
+                (self.program.function(id).provenance == Provenance::User).then_some(Object::Function(id))
+            }
+            _ => None,
+        }
     }
 
     fn add(&mut self, place: Place, more: impl IntoIterator<Item = Address>) {
@@ -123,7 +135,6 @@ impl<'p> Flow<'p> {
     fn targets(&mut self, function: FunctionId, pointer: &Expr) -> Vec<Object> {
         let own = self.program.function(function);
         match fold::root(pointer) {
-            &Expr::Global(id) => self.followed(id).into_iter().collect(),
             &Expr::Local(id) => {
                 let holds = own.body.iter().any(|body| self.program.may_hold_pointers(body.locals[id.index()].ty));
                 Vec::from_iter(holds.then_some(Object::Local(function, id)))
@@ -133,7 +144,7 @@ impl<'p> Flow<'p> {
             }
             Expr::Load(access) => self.load(function, access),
             Expr::Select(_, a, b) => [self.targets(function, a), self.targets(function, b)].concat(),
-            _ => Vec::new(),
+            other => self.named(other).into_iter().collect(),
         }
     }
 
@@ -192,8 +203,8 @@ impl<'p> Flow<'p> {
         }
     }
 
-    /// The variables that can be written, in one step or more.
-    fn led_to(&self, holder: GlobalId) -> Vec<(TypeId, GlobalId)> {
+    /// The functions and the variables that can be written, in one step or more.
+    fn led_to(&self, holder: GlobalId) -> Vec<(TypeId, Expr)> {
         let within = |object| self.addresses.get(&Place::Within(object)).into_iter().flatten().copied();
         let (mut reached, mut at): (IndexSet<Address>, _) = (within(Object::Global(holder)).collect(), 0);
         while let Some(&(_, next)) = reached.get_index(at).filter(|_| reached.len() < MOST) {
@@ -201,7 +212,10 @@ impl<'p> Flow<'p> {
             at += 1;
         }
         let link = |address| match address {
-            (Some(pointee), Object::Global(id)) if !self.program.global(id).read_only => Some((pointee, id)),
+            (Some(pointee), Object::Global(id)) if !self.program.global(id).read_only => {
+                Some((pointee, Expr::Global(id)))
+            }
+            (Some(pointee), Object::Function(id)) => Some((pointee, Expr::Function(id))),
             _ => None,
         };
         reached.into_iter().filter_map(link).collect()

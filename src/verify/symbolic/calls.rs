@@ -20,6 +20,9 @@ fn calls_back(function: &crate::ir::Function) -> bool {
 impl Executor<'_> {
     pub(super) fn call(&mut self, state: &mut State, call: &Call) -> Flow {
         let arguments: Vec<Value> = call.arguments.iter().map(|argument| self.value(state, &argument.value)).collect();
+        if !matches!(call.callee, Callee::Direct(id) if self.program.function(id).provenance == Provenance::Library) {
+            arguments.iter().for_each(|&argument| self.note_leaked_addresses(argument));
+        }
         let age = self.prover.terms.now();
         let (before, comes_back) = (state.memory, self.may_come_back(call));
         if comes_back {

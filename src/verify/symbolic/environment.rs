@@ -1,6 +1,6 @@
 //! What a function with no body does.
 
-use super::{Definedness, Executor, Owner, Pointer, Scalar, Shape, State, Value, Zone};
+use super::{Definedness, Executor, Meaning, Owner, Pointer, Scalar, Shape, State, Value, Zone};
 use crate::ir::{Call, Expr, Function, FunctionId, Int, Parameter, PointerType, Program, Provenance, Span, TypeKind};
 use crate::logic::Term;
 use crate::lower::root;
@@ -70,6 +70,26 @@ impl Executor<'_> {
         }
         self.log.handed_out = self.log.handed_out.union(handed).union(beyond);
         handed.union(beyond)
+    }
+
+    /// An address that is stored or passed as a number may get to any function with no body, as that of a buffer for DMA does.
+    pub(super) fn note_leaked_addresses(&mut self, value: Value) {
+        /// A narrower number holds only a part of an address, such as its alignment.
+        const LEAST_RANGE: i128 = 0x7fff;
+        let (Value::Number(number), true) = (value, self.objects.has_addresses) else { return };
+        let range = self.prover.terms.range(number);
+        if range.high.saturating_sub(range.low) < LEAST_RANGE {
+            return;
+        }
+        for leaf in self.prover.terms.leaves(number).to_vec() {
+            if let Some(Meaning::Address | Meaning::AddressOf(_)) = self.meaning(leaf)
+                && let Some(object) = self.objects.find(self.prover.terms.children(leaf)[0])
+                && object.zone != Zone::CONSTANTS
+                && !object.declared.is_some_and(|ty| ty.target_const)
+            {
+                self.log.link(Zone::EXTERNALS.further(), object.zone);
+            }
+        }
     }
 
     /// Whether a function that could be handed out, and so called back, frees anything.

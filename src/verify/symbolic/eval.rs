@@ -384,6 +384,7 @@ impl Executor<'_> {
 
     fn address(&mut self, pointer: Pointer) -> Term {
         let mut address = Term::ZERO;
+        self.objects.has_addresses = true;
         for (guard, target) in self.targets(pointer) {
             let own = match self.objects.get(target.object).kind {
                 Kind::Null | Kind::Hardware => target.offset,

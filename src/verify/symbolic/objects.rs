@@ -194,6 +194,8 @@ pub struct Objects {
     pub external: FxHashSet<Symbol>,
     pub names: FxHashMap<Term, String>,
     pub used_zones: Vec<ZoneUse>,
+    /// Whether any pointer has been made a number.
+    pub(super) has_addresses: bool,
     shared_regions: FxHashMap<TypeId, u32>,
     /// For each region of linked nodes, all through which one of them was found.
     node_regions: Vec<Zone>,

@@ -443,6 +443,7 @@ impl<'a> Executor<'a> {
             _ => value,
         };
         self.note_pointer_store(place, value);
+        self.note_leaked_addresses(value);
         let size = self.prover.terms.int(shape.size());
         self.write(state, when, at, size, |to| Event::Store { to, shape, member, value, set, keeps_set });
     }

@@ -39,12 +39,8 @@ impl Executor<'_> {
             for initial in global.initialiser.iter().flatten().filter(|initial| !matches!(initial.value, Expr::Int(_)))
             {
                 initial.value.walk(&mut |part| {
-                    let target = match *part {
-                        Expr::Global(target) => self.global(target),
-                        Expr::Function(target) => self.function_pointer(target),
-                        _ => return,
-                    };
-                    self.log.link(zone, self.objects.get(target.object).zone);
+                    let target = self.zone_at(part);
+                    self.log.link(zone, target);
                 });
             }
         } else {
@@ -61,14 +57,21 @@ impl Executor<'_> {
             && !self.context.tried.iter().flatten().any(|it| it.limit == Limit::Valid)
     }
 
-    /// That of the variables to which the program makes this one lead, by pointers to the `wanted` types.
+    /// That of all to which the program makes the variable lead, by pointers to the `wanted` types.
     fn zone_led_to(&mut self, holder: GlobalId, wanted: impl Fn(TypeId) -> bool) -> Zone {
         let heeded = self.heeds_links();
         let links = self.program.global(holder).leads_to.iter().filter(|link| heeded && wanted(link.0));
-        links.fold(Zone::default(), |zone, link| {
-            let target = self.global(link.1);
-            zone.union(self.objects.get(target.object).zone)
-        })
+        links.fold(Zone::default(), |zone, link| zone.union(self.zone_at(&link.1)))
+    }
+
+    /// Empty unless it is the address of a variable or a function.
+    fn zone_at(&mut self, address: &Expr) -> Zone {
+        let pointer = match *address {
+            Expr::Global(id) => self.global(id),
+            Expr::Function(id) => self.function_pointer(id),
+            _ => return Zone::default(),
+        };
+        self.objects.get(pointer.object).zone
     }
 
     /// The zone of a pointer that `holder` has on entry, with that of each variable which the program may aim it at.

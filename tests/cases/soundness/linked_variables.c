@@ -67,3 +67,16 @@ int intrusive(void)
         first->value = 9;
     return table[item.link.value]; // expect: unproved bounds
 }
+
+struct handlers { void (*on_event)(void); };
+void dispatch(const struct handlers *handlers);
+void call_back(void (*handler)(void));
+static int pending;
+static void raise_event(void) { pending = 9; }
+static struct handlers handlers = {raise_event}, none;
+static void (*hook)(void);
+void install(void) { hook = raise_event; }
+
+int by_table(void) { pending = 0; dispatch(&handlers); return table[pending]; } // expect: unproved bounds
+int by_hook(void) { pending = 0; call_back(hook); return table[pending]; } // expect: unproved bounds
+int by_empty_table(void) { pending = 0; dispatch(&none); return table[pending]; } // expect: proved bounds

@@ -237,15 +237,26 @@ pub struct Global {
     pub address_escapes: bool,
     /// Whether some function names it as the target of a store, copy or fill.
     pub stored_to: bool,
-    /// The addresses of the variables and functions that the program makes it lead to, each after the type that the pointer
-    /// is declared to point to.
-    pub leads_to: Vec<(TypeId, Expr)>,
-    /// Whether a variable that is not static is made to lead to it.
-    pub is_led_to_externally: bool,
+    /// Where the program stores its address in a variable, or an address in it.
+    pub links: Option<Links>,
     /// Whether it is placed at an address or in a section.
     pub placed: bool,
     /// `None` where no analysed file defines it. Sorted, not overlapping; other bytes are zero.
     pub initialiser: Option<Vec<InitialValue>>,
+}
+
+/// A variable's part in a group of variables that hold one another's addresses. Types are those that pointers point to.
+#[derive(Clone, Debug, Serialize)]
+pub struct Links {
+    /// The first variable of the group.
+    pub group: GlobalId,
+    /// Whether one of the group is not static.
+    pub is_external: bool,
+    /// The types under which its own address is held.
+    pub held_as: Vec<TypeId>,
+    /// If it holds any address: the types under which variables of the group are held, and the functions that are.
+    pub leads_to: Vec<TypeId>,
+    pub functions: Vec<FunctionId>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -37,8 +37,7 @@ impl<'a> Lowerer<'a> {
             read_only: ty.is_constant(),
             address_escapes: false,
             stored_to: false,
-            leads_to: Vec::new(),
-            is_led_to_externally: false,
+            links: None,
             placed: false,
             initialiser: Some(Vec::new()),
         };

@@ -4,13 +4,14 @@
 //! misses is left to the ambient conditions.
 
 use super::fold;
-use crate::ir::{Access, Call, Exit, Expr, FunctionId, GlobalId, LocalId, Op, Program, Provenance, RegId};
+use crate::ir::{Access, Call, Exit, Expr, FunctionId, GlobalId, Links, LocalId, Op, Program, Provenance, RegId};
 use crate::ir::{TypeId, TypeKind};
 use indexmap::IndexSet;
+use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-/// How many addresses are kept for one place.
+/// How many addresses are followed from one place to the next.
 const MOST: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -50,15 +51,42 @@ pub fn note_links(program: &mut Program) {
     if !has_variables && !program.functions.iter().any(|function| function.address_taken) {
         return;
     }
-    let flow = Flow::through(program);
-    let found: Vec<_> = (0..program.globals.len() as u32).map(|id| flow.led_to(GlobalId(id))).collect();
-    for (holder, links) in found.into_iter().enumerate() {
-        for link in &links {
-            if let (Expr::Global(id), false) = (&link.1, program.globals[holder].is_static) {
-                program.globals[id.index()].is_led_to_externally = true;
-            }
+    let (stored, count) = (Flow::through(program).stored(), program.globals.len());
+    let mut sets = UnionFind::<u32>::new(count);
+    for &(holder, _, target) in &stored {
+        if let Object::Global(target) = target {
+            sets.union(holder.0, target.0);
         }
-        program.globals[holder].leads_to = links;
+    }
+    let mut groups: FxHashMap<u32, Links> = FxHashMap::default();
+    for (id, global) in (0..).map(GlobalId).zip(&program.globals) {
+        let (held_as, leads_to, functions) = Default::default();
+        let empty = Links { group: id, is_external: false, held_as, leads_to, functions };
+        groups.entry(sets.find_mut(id.0)).or_insert(empty).is_external |= !global.is_static;
+    }
+    let (mut held_as, mut is_holder) = (vec![Vec::new(); count], vec![false; count]);
+    for (holder, pointee, target) in stored {
+        is_holder[holder.index()] = true;
+        groups.entry(sets.find_mut(holder.0)).and_modify(|group| match target {
+            Object::Function(id) if group.functions.len() < MOST => add_new(&mut group.functions, id),
+            Object::Global(id) if !program.global(id).read_only => {
+                [&mut group.leads_to, &mut held_as[id.index()]].into_iter().for_each(|all| add_new(all, pointee));
+            }
+            _ => {}
+        });
+    }
+    for (at, held_as) in held_as.into_iter().enumerate().filter(|(at, held_as)| is_holder[*at] || !held_as.is_empty()) {
+        let mut links = Links { held_as, ..groups[&sets.find_mut(at as u32)].clone() };
+        if !is_holder[at] {
+            (links.leads_to, links.functions) = Default::default();
+        }
+        program.globals[at].links = Some(links);
+    }
+}
+
+fn add_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
     }
 }
 
@@ -111,7 +139,7 @@ impl<'p> Flow<'p> {
     fn add(&mut self, place: Place, more: impl IntoIterator<Item = Address>) {
         for address in more {
             let known = self.addresses.entry(place).or_default();
-            if known.len() < MOST && known.insert(address) {
+            if (known.len() < MOST || matches!(place, Place::Within(_))) && known.insert(address) {
                 self.pending.extend(self.readers.get(&place).into_iter().flatten());
             }
         }
@@ -119,17 +147,23 @@ impl<'p> Flow<'p> {
 
     fn read(&mut self, place: Place) -> Vec<Address> {
         self.readers.entry(place).or_default().insert(self.present);
-        self.addresses.get(&place).into_iter().flatten().copied().collect()
+        self.addresses.get(&place).into_iter().flatten().copied().take(MOST).collect()
     }
 
     fn contents(&mut self, function: FunctionId, pointer: &Expr) -> Vec<Address> {
-        self.targets(function, pointer).into_iter().flat_map(|holder| self.read(Place::Within(holder))).collect()
+        let holders = self.targets(function, pointer).into_iter();
+        holders
+            .flat_map(|holder| self.read(Place::Within(holder)))
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .take(MOST)
+            .collect()
     }
 
     fn load(&mut self, function: FunctionId, access: &Access) -> Vec<Object> {
         let Some(pointee) = self.pointee(access.ty) else { return Vec::new() };
         let found = self.contents(function, &access.pointer).into_iter().filter(|it| it.0 == Some(pointee));
-        found.map(|it| it.1).collect::<BTreeSet<_>>().into_iter().take(MOST).collect()
+        found.map(|it| it.1).collect()
     }
 
     fn targets(&mut self, function: FunctionId, pointer: &Expr) -> Vec<Object> {
@@ -203,21 +237,20 @@ impl<'p> Flow<'p> {
         }
     }
 
-    /// The functions and the variables that can be written, in one step or more.
-    fn led_to(&self, holder: GlobalId) -> Vec<(TypeId, Expr)> {
+    /// Each address that a variable may hold, with its pointer's type. One of a local counts as those in that local.
+    fn stored(&self) -> Vec<(GlobalId, TypeId, Object)> {
         let within = |object| self.addresses.get(&Place::Within(object)).into_iter().flatten().copied();
-        let (mut reached, mut at): (IndexSet<Address>, _) = (within(Object::Global(holder)).collect(), 0);
-        while let Some(&(_, next)) = reached.get_index(at).filter(|_| reached.len() < MOST) {
-            reached.extend(within(next));
-            at += 1;
-        }
-        let link = |address| match address {
-            (Some(pointee), Object::Global(id)) if !self.program.global(id).read_only => {
-                Some((pointee, Expr::Global(id)))
+        let mut stored = Vec::new();
+        for holder in (0..self.program.globals.len() as u32).map(GlobalId) {
+            let (mut reached, mut at): (IndexSet<Address>, _) = (within(Object::Global(holder)).collect(), 0);
+            while let Some(&(pointee, target)) = reached.get_index(at) {
+                match target {
+                    Object::Local(..) => reached.extend(within(target)),
+                    _ => stored.extend(pointee.map(|pointee| (holder, pointee, target))),
+                }
+                at += 1;
             }
-            (Some(pointee), Object::Function(id)) => Some((pointee, Expr::Function(id))),
-            _ => None,
-        };
-        reached.into_iter().filter_map(link).collect()
+        }
+        stored
     }
 }

@@ -123,11 +123,12 @@ fn separation(run: &mut Executor) -> Vec<String> {
     }
     let mut clauses = Vec::new();
     for mut objects in by_type.into_values() {
-        // Those whose regions meet have been allowed to overlap.
-        let mut regions = 0;
+        // Those whose regions meet have been allowed to overlap, though two variables never do.
+        let (mut of_pointers, mut of_variables) = (0, 0);
         objects.retain(|object| {
-            let is_apart = regions & object.zone.own == 0;
-            regions |= object.zone.own;
+            let is_pointer = object.kind == Kind::Entry;
+            let is_apart = object.zone.own & (of_pointers | if is_pointer { of_variables } else { 0 }) == 0;
+            *if is_pointer { &mut of_pointers } else { &mut of_variables } |= object.zone.own;
             is_apart
         });
         let (written, read): (Vec<Object>, Vec<Object>) =

@@ -196,7 +196,7 @@ pub struct Objects {
     pub used_zones: Vec<ZoneUse>,
     /// Whether any pointer has been made a number.
     pub(super) has_addresses: bool,
-    shared_regions: FxHashMap<TypeId, u32>,
+    shared_regions: FxHashMap<(TypeId, Option<GlobalId>), u32>,
     /// For each region of linked nodes, all through which one of them was found.
     node_regions: Vec<Zone>,
     regions: u32,
@@ -284,10 +284,11 @@ impl Objects {
         (Zone::FIRST_FREE + self.regions - 1).min(Zone::LAST_FREE)
     }
 
-    fn shared_region(&mut self, ty: TypeId) -> u32 {
-        self.shared_regions.get(&ty).copied().unwrap_or_else(|| {
+    /// That of a type, or of a type within one group of linked variables.
+    pub(super) fn shared_region(&mut self, ty: TypeId, group: Option<GlobalId>) -> u32 {
+        self.shared_regions.get(&(ty, group)).copied().unwrap_or_else(|| {
             let region = self.new_region();
-            *self.shared_regions.entry(ty).or_insert(region)
+            *self.shared_regions.entry((ty, group)).or_insert(region)
         })
     }
 }
@@ -394,7 +395,7 @@ impl Executor<'_> {
                 None => self.objects.node_regions.push(zone),
             }
         }
-        let zone = self.with_linked_variables(zone, holder, element);
+        let zone = self.with_linked(zone, holder, element);
         let kind = holder.filter(|_| !followed).map_or(Kind::Entry, Kind::Reached);
         let mut found = Object {
             array: ty.is_some_and(|ty| ty.array),
@@ -422,14 +423,14 @@ impl Executor<'_> {
     pub(super) fn with_fellow_nodes(&mut self, zone: Zone, pointee: Option<TypeId>) -> Zone {
         let of_entry = Zone { own: 0, ..zone }.without(Zone::MADE).beyond != 0;
         match pointee.filter(|ty| of_entry && self.context.linked_types.contains(ty)) {
-            Some(ty) => zone.union(Zone::region(self.objects.shared_region(ty))),
+            Some(ty) => zone.union(Zone::region(self.objects.shared_region(ty, None))),
             None => zone,
         }
     }
 
     pub(super) fn region_for(&mut self, element: Option<TypeId>) -> Zone {
         Zone::region(match element.filter(|&element| self.shares_region(element)) {
-            Some(element) => self.objects.shared_region(element),
+            Some(element) => self.objects.shared_region(element, None),
             None => self.objects.new_region(),
         })
     }

@@ -1,11 +1,11 @@
 //! Variables of static storage as objects, and the links that the program makes between them.
 
 use super::{Executor, Kind, Meaning, Object, Pointer, Zone};
-use crate::ir::{Expr, GlobalId, TypeId, TypeKind};
+use crate::ir::{Expr, GlobalId, Links, TypeId, TypeKind};
 use crate::logic::{Interval, Term};
 use crate::verify::kept::Limit;
 
-impl Executor<'_> {
+impl<'a> Executor<'a> {
     pub fn global(&mut self, id: GlobalId) -> Pointer {
         let object = self.prover.terms.int(1 + i128::from(id.0));
         if let Some(known) = self.objects.find(object) {
@@ -27,8 +27,8 @@ impl Executor<'_> {
         } else {
             self.region_for(Some(element)).found_through(Zone::EXTERNALS)
         };
-        let is_exposed = global.is_led_to_externally && self.heeds_links();
-        let zone = if is_exposed { zone.found_through(Zone::EXPOSED) } else { zone };
+        let links = self.links_of(id).filter(|_| zone != Zone::CONSTANTS);
+        let zone = links.map_or(zone, |links| self.with_held(zone, links, &links.held_as));
         let pointer = self.objects.add(Object::new(
             Kind::Global(id),
             Pointer { object, high, ..Pointer::NULL },
@@ -39,48 +39,50 @@ impl Executor<'_> {
             for initial in global.initialiser.iter().flatten().filter(|initial| !matches!(initial.value, Expr::Int(_)))
             {
                 initial.value.walk(&mut |part| {
-                    let target = self.zone_at(part);
-                    self.log.link(zone, target);
+                    let target = match *part {
+                        Expr::Global(target) => self.global(target),
+                        Expr::Function(target) => self.function_pointer(target),
+                        _ => return,
+                    };
+                    self.log.link(zone, self.objects.get(target.object).zone);
                 });
             }
-        } else {
-            let targets = self.zone_led_to(id, |_| true);
-            self.log.link(zone, targets);
+        } else if let Some(links) = links {
+            let variables = self.with_held(Zone::default(), links, &links.leads_to);
+            links.functions.iter().for_each(|&function| _ = self.function_pointer(function));
+            self.log.link(zone, if links.functions.is_empty() { variables } else { variables.union(Zone::CODE) });
         }
         pointer
     }
 
     /// `main` makes the links between variables itself. What rests on an interrupt's pointer lists the assumption that it
     /// leads to no variable that is used by name.
-    fn heeds_links(&self) -> bool {
-        !self.context.starts_program(self.function)
-            && !self.context.tried.iter().flatten().any(|it| it.limit == Limit::Valid)
+    fn links_of(&self, variable: GlobalId) -> Option<&'a Links> {
+        let is_assumed_apart = self.context.tried.iter().flatten().any(|kept| kept.limit == Limit::Valid);
+        let links = self.program.global(variable).links.as_ref();
+        links.filter(|_| !self.context.starts_program(self.function) && !is_assumed_apart)
     }
 
-    /// That of all to which the program makes the variable lead, by pointers to the `wanted` types.
-    fn zone_led_to(&mut self, holder: GlobalId, wanted: impl Fn(TypeId) -> bool) -> Zone {
-        let heeded = self.heeds_links();
-        let links = self.program.global(holder).leads_to.iter().filter(|link| heeded && wanted(link.0));
-        links.fold(Zone::default(), |zone, link| zone.union(self.zone_at(&link.1)))
+    /// Adds the regions that the variables of a group share with the pointers to them, one for each type.
+    fn with_held(&mut self, zone: Zone, links: &Links, pointees: &[TypeId]) -> Zone {
+        pointees.iter().fold(zone, |zone, &pointee| {
+            let zone = zone.union(Zone::region(self.objects.shared_region(pointee, Some(links.group))));
+            if links.is_external { zone.found_through(Zone::EXPOSED) } else { zone }
+        })
     }
 
-    /// Empty unless it is the address of a variable or a function.
-    fn zone_at(&mut self, address: &Expr) -> Zone {
-        let pointer = match *address {
-            Expr::Global(id) => self.global(id),
-            Expr::Function(id) => self.function_pointer(id),
-            _ => return Zone::default(),
-        };
-        self.objects.get(pointer.object).zone
-    }
-
-    /// The zone of a pointer that `holder` has on entry, with that of each variable which the program may aim it at.
-    pub(super) fn with_linked_variables(&mut self, zone: Zone, holder: Option<Term>, element: Option<TypeId>) -> Zone {
-        let Some(variable) = self.variable_before(holder) else { return zone };
-        let targets = self.zone_led_to(variable, |pointee| Some(pointee) == element);
-        let is_exposed = targets.meets(Zone::EXTERNALS.union(Zone::EXPOSED).further());
-        let zone = Zone { own: zone.own | targets.own, ..zone };
-        if is_exposed { zone.found_through(Zone::EXPOSED) } else { zone }
+    /// The zone of a pointer that `holder` has on entry, with that of all at which the program may aim it.
+    pub(super) fn with_linked(&mut self, zone: Zone, holder: Option<Term>, element: Option<TypeId>) -> Zone {
+        let links = self.variable_before(holder).and_then(|variable| self.links_of(variable));
+        match links.zip(element) {
+            Some((links, element)) if links.leads_to.contains(&element) => self.with_held(zone, links, &[element]),
+            Some((links, element))
+                if self.program.ty(element).kind == TypeKind::Function && !links.functions.is_empty() =>
+            {
+                zone.union(Zone::CODE)
+            }
+            _ => zone,
+        }
     }
 
     /// The object, the one in which the pointer to it was found on entry, and so on.

@@ -73,6 +73,16 @@ impl Terms {
         self.add_scaled(Term::ZERO, a, factor)
     }
 
+    /// The length of the sum, conjunction or disjunction that the term is, or that it reduces.
+    pub fn breadth(&mut self, term: Term) -> usize {
+        match *self.node(term) {
+            Node::Linear(ref linear) => linear.parts.len(),
+            Node::And(_) => self.conjuncts(term).len(),
+            Node::Wrap(_, inner) | Node::Modulo(inner, _) | Node::Not(inner) => self.breadth(inner),
+            _ => 1,
+        }
+    }
+
     /// `a - b`, where that is a constant.
     pub fn gap(&self, a: Term, b: Term) -> Option<i128> {
         let offset_from = |linear: &Linear, atom| (linear.parts[..] == [(atom, 1)]).then_some(linear.constant);

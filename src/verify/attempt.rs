@@ -97,6 +97,9 @@ impl<'a> Attempt<'a> {
         let share = if self.is_hopeless_on_sight() { 5 } else { 1 };
         let left = self.run.prover.budget.saturating_sub(self.run.prover.spent());
         self.run.prover.allow(left / share);
+        if infers {
+            self.infer_farthest_accesses();
+        }
         self.advance(Some(Depth::Common));
         if let Given::AtLeast(clauses) | Given::Exactly(clauses) = given
             && !clauses.is_empty()
@@ -248,6 +251,22 @@ impl<'a> Attempt<'a> {
                 Ending::Exempt => _ = self.exempt.insert(site.site),
                 Ending::Open(formula) => self.unending.push((index, Some(goal(formula)))),
             }
+        }
+    }
+
+    /// Unrolled code has more accesses to one array than could be tried in turn, and the last often covers them all.
+    fn infer_farthest_accesses(&mut self) {
+        const MANY: usize = 150;
+        let mut by_subjects: BTreeMap<Vec<Term>, Vec<&Goal>> = BTreeMap::new();
+        for goal in self.open.iter().filter(|_| self.open.len() > MANY) {
+            let site = self.run.program.site(goal.site);
+            if site.check == Check::Bounds && site.mode == SiteMode::Checked && self.run.on_entry(goal.formula) {
+                by_subjects.entry(self.run.prover.terms.leaves(goal.formula).to_vec()).or_default().push(goal);
+            }
+        }
+        for last in by_subjects.values().filter(|goals| goals.len() > MANY).filter_map(|goals| goals.last()) {
+            let is_needed = !self.run.prover.follows(last.path, last.formula);
+            self.assuming |= is_needed && self.precondition.extend_for(&mut self.run, last);
         }
     }
 

@@ -12,12 +12,14 @@ fn large_generated_code_is_verified_to_its_end() {
     let cases = lines(5_000, |n| format!("case {}: at = {}; break;", 3 * n, if n == 4_999 { 16 } else { n % 16 }));
     let bytes = lines(1 << 16, |n| format!("{}, ", n % 255 + 1).repeat(16));
     let terms = lines(2_000, |n| format!("(bits >> {} & 1) +", n % 8));
+    let polls = "is_good = is_good && poll();\n".repeat(5_000);
     let chain = lines(5_000, |n| format!("static int f{}(int x) {{ return f{n}(x); }}", n + 1));
     let programs = [
         format!("int main(void) {{ int at = 0; {steps} return table[at + 1]; }}"),
         format!("int main(void) {{ int at = 0; switch (input) {{ {cases} }} return table[at]; }}"),
         format!("const unsigned char big[] = {{ {bytes} 0 }};\nint main(void) {{ return big[5] / big[1 << 20]; }}"),
         format!("int main(void) {{ unsigned char bits = input; return {terms} 1 / bits; }}"),
+        format!("int poll(void);\nint main(void) {{ int is_good = 1; {polls} return 1 / is_good; }}"),
         format!("static int f0(int x) {{ return 1 / x; }}\n{chain} int main(void) {{ return f5000(0); }}"),
     ];
     for program in programs {
@@ -26,6 +28,15 @@ fn large_generated_code_is_verified_to_its_end() {
         let findings = summary["violated"].as_u64().unwrap() + summary["unproved"].as_u64().unwrap();
         assert_eq!(findings, 1, "{}: {summary}", &program[..80]);
     }
+}
+
+#[test]
+fn an_unrolled_checksum_needs_one_clause_and_little_memory() {
+    let additions = lines(20_000, |n| format!("sum += words[{n}];"));
+    let source = format!("unsigned check(const unsigned *words) {{ unsigned sum = 0; {additions} return sum % 9; }}");
+    let inferred =
+        Sandbox::with(&[("a.c", &source)]).sh("ulimit -v 6000000; surec check --no-cache -j 1 --format json");
+    assert_eq!(inferred.exits(0).json()["functions"][0]["pre"][0]["text"], "words.lim >= 20000");
 }
 
 #[test]

@@ -122,6 +122,7 @@ impl<'a> Executor<'a> {
             Exit::Goto(next) => self.arrive(*next, state),
             Exit::Branch { condition, then, otherwise } => {
                 let condition = self.truth(&state, condition);
+                let condition = self.named_if_long(&mut state, condition);
                 self.trace.conditions.push(condition);
                 for (state, next) in self.fork(&state, condition).into_iter().zip([then, otherwise]) {
                     let Some(state) = state else { continue };
@@ -323,7 +324,7 @@ impl<'a> Executor<'a> {
         *failed = failed.filter(|_| matches!(op, Op::Check(..)));
         match op {
             Op::Assign(register, value) => {
-                let value = self.value(state, value);
+                let value = self.value_to_keep(state, value);
                 if let (Value::Pointer(pointer), TypeKind::Pointer(ty)) =
                     (value, &self.program.ty(self.current().register(*register).ty).kind)
                 {
@@ -361,7 +362,7 @@ impl<'a> Executor<'a> {
                 self.assume(state, formula)?;
             }
             Op::Store(access, value) => {
-                let (place, value) = (self.probe(state, access), self.value(state, value));
+                let (place, value) = (self.probe(state, access), self.value_to_keep(state, value));
                 self.sight_store(state, place, value);
                 self.store(state, Term::TRUE, place, value, (Term::TRUE, true));
             }
@@ -420,6 +421,28 @@ impl<'a> Executor<'a> {
             }
         }
         Ok(())
+    }
+
+    fn value_to_keep(&mut self, state: &mut State, expr: &Expr) -> Value {
+        match self.value(state, expr) {
+            Value::Number(number) => Value::Number(self.named_if_long(state, number)),
+            pointer => pointer,
+        }
+    }
+
+    /// A long sum or conjunction gets a name, or each further part would copy all of it.
+    fn named_if_long(&mut self, state: &mut State, term: Term) -> Term {
+        const MOST_PARTS: usize = 64;
+        let terms = &mut self.prover.terms;
+        if terms.breadth(term) <= MOST_PARTS {
+            return term;
+        }
+        let is_formula = terms.is_formula(term);
+        let number = if is_formula { terms.select(term, Term::ONE, Term::ZERO) } else { term };
+        let name = terms.fresh(terms.range(number));
+        let meaning = terms.equal(name, number);
+        state.path = self.prover.assume(state.path, meaning);
+        if is_formula { self.prover.terms.nonzero(name) } else { name }
     }
 
     pub(super) fn shape_of(&self, register: RegId) -> Shape {

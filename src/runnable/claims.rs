@@ -231,6 +231,10 @@ impl<'a> Translator<'a> {
                 let (root, distance) = self.address(pointer)?;
                 format!("surec_within({}, {}, {})", root.pointer(), distance.text(), self.number(size)?)
             }
+            Expr::Initialised(access) if self.shared.has_extents && access.bits.is_none() => {
+                let size = self.sources.program.ty(access.ty).size;
+                format!("surec_is_written((const void *){}, {size})", self.pointer(&access.pointer)?)
+            }
             // These only say that a claim is defined, which reading it puts to the test.
             Expr::InBounds { .. } | Expr::IsSet(_) | Expr::Initialised(_) => "1".to_owned(),
             Expr::Disjoint(a, b) => {

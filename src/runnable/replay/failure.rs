@@ -17,13 +17,14 @@ pub fn expose(translator: &mut Translator, site: SiteId, outline: &Outline, edit
         Op::Check(own, condition) if *own == site => Some(condition),
         _ => None,
     });
+    let is_of_output = check == Check::Uninit && function.site(site).written;
     let update = outline.updates.get(&tokens);
     match (check, outline.expressions.get(&tokens), condition) {
         (Check::UnsignedSub, Some(&Shape::Subtraction { operator }), _) => {
             edits.replace(operator, "), (");
             edits.wrap(tokens, format!("SUREC_SUBTRACT({message}, ("), "))");
         }
-        (Check::Uninit, Some(Shape::Place), _) => match update {
+        (Check::Uninit, Some(Shape::Place), _) if !is_of_output => match update {
             Some(update) => {
                 let target = translator.sources.plain[function.loc.tokens.unit as usize][tokens].join(" ");
                 edits.wrap(update.clone(), format!("(SUREC_WRITTEN({message}, {target}), "), ")");
@@ -31,7 +32,7 @@ pub fn expose(translator: &mut Translator, site: SiteId, outline: &Outline, edit
             None => edits.wrap(tokens, format!("SUREC_WRITTEN({message}, "), ")"),
         },
         // A missing result, at a `return` or the closing brace.
-        (Check::Uninit, None, _) if !function.site(site).written => {
+        (Check::Uninit, None, _) if !is_of_output => {
             edits.wrap(tokens.start..tokens.start + 1, format!("SUREC_FAILED({message}); "), "")
         }
         // A `_Noreturn` function has come back.
@@ -50,7 +51,7 @@ pub fn expose(translator: &mut Translator, site: SiteId, outline: &Outline, edit
             edits.wrap(target, format!("{check}({message}, surec_frame, "), ")");
             return Some(frame);
         }
-        (Check::Constraint, shape, Some(condition)) => {
+        (Check::Constraint | Check::Uninit, shape, Some(condition)) if check == Check::Constraint || is_of_output => {
             let claim = translator.claim(&without_temporaries(function, &of_last_written(function, site, condition)));
             let (check, unit) = (format!("SUREC_CHECK({claim}, {message})"), function.loc.tokens.unit as usize);
             let (unit, returned) =

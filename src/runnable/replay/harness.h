@@ -78,6 +78,7 @@ static int surec_is_written(const void *value, int size)
         size--;
     return size > 0;
 }
+static void *surec_unwritten(void *p) { return p ? __builtin_memset(p, 0xfe, surec_after(p)) : p; }
 #define SUREC_WRITTEN(message, ...) ({ \
     __auto_type surec_value = ((void)0, __VA_ARGS__); \
     SUREC_CHECK(surec_is_written((const void *)&surec_value, sizeof surec_value), message); surec_value; })
@@ -102,19 +103,32 @@ static void surec_watch(const volatile void *object, surec_int size)
     *(surec_watched = surec_object(sizeof one)) = one;
 }
 struct surec_call_frame { const surec_int *items; int count; const char *message; };
-static void surec_remember(void)
-{
-    for (struct surec_watched *one = surec_watched; one; one = one->next)
-        __builtin_memcpy(one->before, (const void *)one->now, one->size);
-}
 static void surec_compare(struct surec_call_frame *frame)
 {
     for (struct surec_watched *one = surec_watched; one; one = one->next)
         for (long at = 0; at < one->size; at++)
             SUREC_CHECK(one->now[at] == one->before[at] || surec_covers(frame->items, frame->count, one->now + at, 1), frame->message);
 }
+/* A call that is still under way after a second may never return, so the frame is checked then too. */
+extern void *surec_signal(int, void (*)(int)) SUREC_SYMBOL("signal");
+extern unsigned surec_alarm(unsigned) SUREC_SYMBOL("alarm");
+static struct surec_call_frame *surec_under_way;
+static void surec_on_alarm(int signal) { if (surec_under_way) surec_compare(surec_under_way); }
+static void surec_start_call(struct surec_call_frame *frame)
+{
+    for (struct surec_watched *one = surec_watched; one; one = one->next)
+        __builtin_memcpy(one->before, (const void *)one->now, one->size);
+    surec_under_way = frame;
+    surec_signal(14, surec_on_alarm);
+    surec_alarm(1);
+}
+static void surec_end_call(struct surec_call_frame *frame)
+{
+    surec_under_way = 0;
+    surec_compare(frame);
+}
 #define SUREC_KEEPS_FRAME(message, items, ...) ({ \
-    struct surec_call_frame surec_held __attribute__((cleanup(surec_compare))) = {items, sizeof items / sizeof *items, message}; \
-    surec_remember(); __VA_ARGS__; })
+    struct surec_call_frame surec_held __attribute__((cleanup(surec_end_call))) = {items, sizeof items / sizeof *items, message}; \
+    surec_start_call(&surec_held); __VA_ARGS__; })
 
 #define _surec_assert(...) SUREC_CHECK((__VA_ARGS__), "assertion fails: " #__VA_ARGS__)

@@ -56,6 +56,7 @@ impl Replay<'_> {
                 (Parameter::StructCopy, TypeKind::Pointer(pointer)) => {
                     arguments.push(format!("*({} *){value}", program.ty(pointer.target).name));
                 }
+                (Parameter::Out, _) => arguments.push(format!("surec_unwritten({value})")),
                 _ => arguments.push(value),
             }
         }

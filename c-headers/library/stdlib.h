@@ -229,7 +229,7 @@ pre(__surec_live(end); __surec_writable(end); end == 0 || end.lim >= 1)
     return number;
 }
 
-char * array getenv(const char * array s)
+const char * array getenv(const char * array s)
 writes()
 pre(s != 0; __surec_live(s); isNullTerminated(s))
 post(result == 0 || (__surec_live(result) && isNullTerminated(result)));

@@ -465,6 +465,6 @@ pre(s != 0; part != 0; __surec_live(s); __surec_live(part); isNullTerminated(s);
     return k >= 0 ? (char *)s + k : 0;
 }
 
-char * array strerror(int number)
+const char * array strerror(int number)
 writes()
 post(result != 0; __surec_live(result); isNullTerminated(result));

@@ -22,13 +22,13 @@ mod format;
 mod function;
 mod gaps;
 mod global;
+mod held_addresses;
 mod initialiser;
 mod intern;
 mod intrinsics;
 mod jump;
 mod layout;
 mod link;
-mod links;
 mod literal;
 mod local;
 pub mod outline;
@@ -104,7 +104,7 @@ impl Lowerer<'_> {
             globals: self.globals,
         };
         facts::find_candidates(&mut program, &self.converted_signatures);
-        links::note_links(&mut program);
+        held_addresses::note_links(&mut program);
         facts::mark_recursion(&mut program, &self.policy);
         let (mut errors, mut assumptions) = (self.errors, self.assumptions);
         assumptions.extend(facts::assumptions(&program));

@@ -59,7 +59,10 @@ impl Executor<'_> {
             }
             _ => false,
         };
-        callee.provenance != Provenance::Library && callee.body.is_some() || call.arguments.iter().any(leads_to_code)
+        let runs_handlers = ["exit", "quick_exit", "raise"].contains(&callee.name.as_str());
+        runs_handlers
+            || callee.provenance != Provenance::Library && callee.body.is_some()
+            || call.arguments.iter().any(leads_to_code)
     }
 
     fn activation_function(&self) -> FunctionId {

@@ -152,6 +152,7 @@ impl Executor<'_> {
         exit.result = function.result.map(|ty| match (Shape::of(self.program, ty, None), &self.program.ty(ty).kind) {
             (Shape { scalar: Scalar::Pointer, .. }, TypeKind::Pointer(ty)) => {
                 let pointer = self.unknown_pointer(within_reach, true, Some(ty.target));
+                self.objects.get_mut(pointer.object).declared = Some(*ty);
                 let non_null = if ty.non_null { self.prover.terms.nonzero(pointer.object) } else { Term::TRUE };
                 exit.path = self.prover.assume(exit.path, non_null);
                 self.set_external(pointer.object, external);

@@ -188,7 +188,8 @@ impl Executor<'_> {
             Kind::Global(id) => self.prover.terms.bool(!self.program.global(id).read_only),
             Kind::Made { read_only, .. } => self.prover.terms.bool(!read_only),
             Kind::Function(_) => Term::FALSE,
-            Kind::Null | Kind::Hardware | Kind::Entry | Kind::Unknown { valid: true } => Term::TRUE,
+            Kind::Null | Kind::Hardware | Kind::Entry => Term::TRUE,
+            Kind::Unknown { valid: true } if !object.declared.is_some_and(|ty| ty.target_const) => Term::TRUE,
             _ if object.nodes.is_some() => self.of_sources(at, &mut Self::object_writable),
             Kind::Reached(_) | Kind::Unknown { .. } => {
                 self.of_unknown_object(at, Meaning::Writable, &mut Self::object_writable)

@@ -1,4 +1,4 @@
-//! Which variables and functions the program itself makes each variable lead to. No caller from outside could keep those apart.
+//! Which variables and functions the program itself makes each variable lead to. No caller could keep those apart.
 //!
 //! Addresses are followed through registers, variables and calls, in any order of the statements. A link that this
 //! misses is left to the ambient conditions.

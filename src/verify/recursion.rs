@@ -88,7 +88,10 @@ fn conclude(mut attempts: Vec<Attempt>, settled: bool) -> Vec<Verified> {
         verified.result.decrease = decrease;
         verified
     };
-    attempts.into_iter().zip(measures).map(finish).collect()
+    let mut all: Vec<Verified> = attempts.into_iter().zip(measures).map(finish).collect();
+    let may_stop = all.iter().any(|each| each.summary.may_not_return());
+    all.iter_mut().for_each(|each| Arc::make_mut(&mut each.summary).may_stop = may_stop);
+    all
 }
 
 /// A number made of a function's arguments. Each has finitely many values, so it needs no bound.

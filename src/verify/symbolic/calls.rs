@@ -177,8 +177,9 @@ impl Executor<'_> {
             self.run_callee(entry, call, id)?
         } else if let Some(summary) = self.context.summary(id) {
             self.meet_requirements(&mut entry, call.site, id, &summary)?;
-            if summary.may_not_return() {
-                self.may_stop = true;
+            // Whether a cycle's own calls return is known only once it is done.
+            if self.context.in_cycle(id) || summary.may_not_return() {
+                self.may_stop |= !self.context.in_cycle(id);
                 self.check_unfinished_writes(&entry, id, &arguments);
             }
             let mut exit = self.apply_outcome(&entry, id, &summary.outcome, self.failed_checks == failed_before)?;
@@ -213,7 +214,7 @@ impl Executor<'_> {
             return;
         }
         let before = (self.point, self.failed_checks);
-        if self.context.in_cycle(id) && function.contract.writes.is_some() {
+        if (self.context.in_cycle(id) || self.is_active(id)) && function.contract.writes.is_some() {
             self.contract_call(entry, id, arguments);
         } else if self.is_active(id) {
             _ = self.apply_outcome(entry, id, &blind::outcome(self.context, id, false), true);

@@ -68,3 +68,30 @@ static void refuse(int amount)
 }
 
 void insists(int amount) _ecv_writes(total) { refuse(amount); } // expect: violated frame
+
+static void settle(unsigned depth)
+{
+    if (depth > 0)
+        settle(depth - 1);
+    else
+        total = 0;
+}
+
+static void pong(unsigned depth);
+
+static void ping(unsigned depth)
+{
+    if (depth > 0)
+        pong(depth - 1);
+}
+
+static void pong(unsigned depth)
+{
+    if (depth == 2)
+        halt();
+    if (depth > 0)
+        ping(depth - 1);
+}
+
+void settles(unsigned depth) _ecv_writes(total) { settle(depth); } // expect: proved frame
+void rallies(unsigned depth) _ecv_writes(total) { ping(depth); } // expect: violated frame

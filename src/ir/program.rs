@@ -250,7 +250,7 @@ pub struct Global {
 pub struct Links {
     /// The first variable of the group.
     pub group: GlobalId,
-    /// Whether one of the group is not static.
+    /// Whether one of the group is not static, or has its address stored as a number.
     pub is_external: bool,
     /// The types under which its own address is held.
     pub held_as: Vec<TypeId>,

@@ -5,7 +5,7 @@
 
 use super::fold;
 use crate::ir::{Access, Call, Exit, Expr, FunctionId, GlobalId, Links, LocalId, Op, Program, Provenance, RegId};
-use crate::ir::{TypeId, TypeKind};
+use crate::ir::{TypeId, TypeKind, Unary};
 use indexmap::IndexSet;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
@@ -40,6 +40,8 @@ enum Step<'p> {
 struct Flow<'p> {
     program: &'p Program,
     addresses: FxHashMap<Place, BTreeSet<Address>>,
+    /// The variables whose address is stored as a number, which may be handed anywhere.
+    numbered: BTreeSet<GlobalId>,
     /// By their indices, the steps that have read each place, those to be taken again, and the present one.
     readers: FxHashMap<Place, IndexSet<usize>>,
     pending: BTreeSet<usize>,
@@ -51,7 +53,8 @@ pub fn note_links(program: &mut Program) {
     if !has_variables && !program.functions.iter().any(|function| function.address_taken) {
         return;
     }
-    let (stored, count) = (Flow::through(program).stored(), program.globals.len());
+    let flow = Flow::through(program);
+    let (stored, numbered, count) = (flow.stored(), flow.numbered, program.globals.len());
     let mut sets = UnionFind::<u32>::new(count);
     for &(holder, _, target) in &stored {
         if let Object::Global(target) = target {
@@ -62,9 +65,10 @@ pub fn note_links(program: &mut Program) {
     for (id, global) in (0..).map(GlobalId).zip(&program.globals) {
         let (held_as, leads_to, functions) = Default::default();
         let empty = Links { group: id, is_external: false, held_as, leads_to, functions };
-        groups.entry(sets.find_mut(id.0)).or_insert(empty).is_external |= !global.is_static;
+        groups.entry(sets.find_mut(id.0)).or_insert(empty).is_external |= !global.is_static || numbered.contains(&id);
     }
     let (mut held_as, mut is_holder) = (vec![Vec::new(); count], vec![false; count]);
+    numbered.iter().for_each(|id| held_as[id.index()].push(program.global(*id).ty));
     for (holder, pointee, target) in stored {
         is_holder[holder.index()] = true;
         groups.entry(sets.find_mut(holder.0)).and_modify(|group| match target {
@@ -102,10 +106,13 @@ impl<'p> Flow<'p> {
                 }
             }
         }
-        let (addresses, readers) = Default::default();
-        let mut flow = Flow { program, addresses, readers, pending: (0..steps.len()).collect(), present: 0 };
+        let (addresses, numbered, readers) = Default::default();
+        let mut flow = Flow { program, addresses, numbered, readers, pending: (0..steps.len()).collect(), present: 0 };
         for (id, global) in (0..).map(GlobalId).zip(&program.globals) {
             for initial in global.initialiser.iter().flatten() {
+                flow.note_numbers(&initial.value, |flow, pointer| {
+                    flow.named(fold::root(pointer)).into_iter().collect()
+                });
                 let address = flow.pointee(initial.ty).zip(flow.named(fold::root(&initial.value)));
                 flow.add(Place::Within(Object::Global(id)), address.map(|(pointee, target)| (Some(pointee), target)));
             }
@@ -182,6 +189,17 @@ impl<'p> Flow<'p> {
         }
     }
 
+    fn note_numbers(&mut self, value: &Expr, targets: impl Fn(&mut Self, &Expr) -> Vec<Object>) {
+        value.walk(&mut |part| {
+            let Expr::Unary(Unary::Address, pointer) = part else { return };
+            for target in targets(self, pointer) {
+                if let Object::Global(id) = target {
+                    self.numbered.insert(id);
+                }
+            }
+        });
+    }
+
     fn assign(&mut self, place: Place, targets: Vec<Object>) {
         self.add(place, targets.into_iter().map(|target| (None, target)));
     }
@@ -199,7 +217,9 @@ impl<'p> Flow<'p> {
             Step::Run(Op::Assign(id, value)) => (Place::Register(function, *id), self.targets(function, value)),
             Step::Run(Op::VolatileLoad(id, access)) => (Place::Register(function, *id), self.load(function, access)),
             Step::Run(Op::Store(access, value)) => {
-                let Some(pointee) = self.pointee(access.ty) else { return };
+                let Some(pointee) = self.pointee(access.ty) else {
+                    return self.note_numbers(value, |flow, pointer| flow.targets(function, pointer));
+                };
                 let stored = self.targets(function, value).into_iter().map(|it| (Some(pointee), it)).collect();
                 return self.put(function, &access.pointer, stored);
             }

@@ -72,7 +72,7 @@ impl Executor<'_> {
         handed.union(beyond)
     }
 
-    /// An address that is stored or passed as a number may get to any function with no body, as that of a buffer for DMA does.
+    /// An address that is stored, passed or returned as a number may get to any function with no body, as for DMA.
     pub(super) fn note_leaked_addresses(&mut self, value: Value) {
         /// A narrower number holds only a part of an address, such as its alignment.
         const LEAST_RANGE: i128 = 0x7fff;

@@ -212,6 +212,7 @@ impl<'a> Executor<'a> {
             (Some(value), _) => Some(self.value(&state, value)),
             (None, ty) => ty.map(|ty| self.any_value(ty, Zone::default(), false)),
         };
+        result.into_iter().for_each(|result| self.note_leaked_addresses(result));
         self.sight_variables(&state, false);
         self.activation().result = result;
         for claim in &function.contract.post {

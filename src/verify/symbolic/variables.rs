@@ -48,9 +48,7 @@ impl<'a> Executor<'a> {
                 });
             }
         } else if let Some(links) = links {
-            let variables = self.with_held(Zone::default(), links, &links.leads_to);
-            links.functions.iter().for_each(|&function| _ = self.function_pointer(function));
-            self.log.link(zone, if links.functions.is_empty() { variables } else { variables.union(Zone::CODE) });
+            self.link_to_group(zone, links);
         }
         pointer
     }
@@ -74,15 +72,23 @@ impl<'a> Executor<'a> {
     /// The zone of a pointer that `holder` has on entry, with that of all at which the program may aim it.
     pub(super) fn with_linked(&mut self, zone: Zone, holder: Option<Term>, element: Option<TypeId>) -> Zone {
         let links = self.variable_before(holder).and_then(|variable| self.links_of(variable));
-        match links.zip(element) {
-            Some((links, element)) if links.leads_to.contains(&element) => self.with_held(zone, links, &[element]),
-            Some((links, element))
-                if self.program.ty(element).kind == TypeKind::Function && !links.functions.is_empty() =>
-            {
-                zone.union(Zone::CODE)
-            }
-            _ => zone,
+        let Some((links, element)) = links.zip(element) else { return zone };
+        if self.program.may_hold_pointers(element) {
+            self.link_to_group(zone, links);
         }
+        if links.leads_to.contains(&element) {
+            self.with_held(zone, links, &[element])
+        } else if self.program.ty(element).kind == TypeKind::Function && !links.functions.is_empty() {
+            zone.union(Zone::CODE)
+        } else {
+            zone
+        }
+    }
+
+    fn link_to_group(&mut self, holder: Zone, links: &Links) {
+        let variables = self.with_held(Zone::default(), links, &links.leads_to);
+        links.functions.iter().for_each(|&function| _ = self.function_pointer(function));
+        self.log.link(holder, if links.functions.is_empty() { variables } else { variables.union(Zone::CODE) });
     }
 
     /// The object, the one in which the pointer to it was found on entry, and so on.

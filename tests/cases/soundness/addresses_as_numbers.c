@@ -23,3 +23,12 @@ int stored(void)
         return table[x]; // expect: unproved bounds
     return 0;
 }
+
+static uint32_t physical(int *p) { return (uint32_t)(uintptr_t)p; }
+int converted(void) { int x = 0; start_dma(physical(&x)); return table[x]; } // expect: unproved bounds
+
+static int buffer, unrelated;
+static struct request standing;
+void prepare(void) { describe(&standing, &buffer); }
+int prepared(void) { buffer = 0; submit(&standing); return table[buffer]; } // expect: unproved bounds
+int beside(void) { unrelated = 0; submit(&standing); return table[unrelated]; } // expect: proved bounds

@@ -26,6 +26,10 @@ int by_copy(void) { events = 0; transfer(&copied); return table[events]; } // ex
 int of_another(void) { received[0] = 0; transfer(&output); return table[received[0]]; } // expect: proved bounds
 int never_linked(void) { spare[0] = 0; transfer(&copied); return table[spare[0]]; } // expect: proved bounds
 
+static struct channel *current;
+void choose(void) { current = &input; }
+int by_two_links(void) { received[0] = 0; transfer(current); return table[received[0]]; } // expect: unproved bounds
+
 static int around(struct channel *channel, unsigned char *byte) { *byte = 0; transfer(channel); return table[*byte]; }
 int through_callee(void) { return around(&output, sent); } // expect: unproved precondition
 int apart_in_callee(void) { return around(&output, spare); } // expect: proved precondition

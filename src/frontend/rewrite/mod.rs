@@ -127,6 +127,8 @@ impl<'t, 'a> Rewriter<'t, 'a> {
         if outcome.is_err() && chunk.typedef {
             chunk.declarators.iter().for_each(|&name| self.scopes.declare(self.tokens[name].text, Meaning::Type));
         }
+        // A declaration that is cut short can be read past its end.
+        let outcome = outcome.map_err(|error| SyntaxError { token: error.token.min(self.end - 1), ..error });
         let pieces = std::mem::take(&mut self.out);
         Rewritten { pieces: outcome.map(|()| pieces), prototype: self.prototype.take() }
     }

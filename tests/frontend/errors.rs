@@ -26,6 +26,13 @@ fn a_syntax_error_costs_only_its_function() {
 }
 
 #[test]
+fn a_file_that_ends_within_a_nested_function_is_an_error() {
+    let (errors, _, outline) = read("int before;\nint f(void) {\nint inner(x) int");
+    assert_eq!((errors.len(), outline.starts_with("before")), (1, true), "{errors:?}");
+    assert!(errors[0].starts_with("3:"), "{errors:?}");
+}
+
+#[test]
 fn a_broken_typedef_does_not_spoil_the_syntax_of_its_uses() {
     let (errors, broken, outline) = read("typedef struct { int a[+]; } T;\nT x;");
     assert_eq!((errors.len(), broken.len(), &*outline), (1, 0, "T x"));
